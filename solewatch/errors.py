@@ -1,0 +1,38 @@
+"""The errors that users see."""
+
+from typing import Any
+
+
+class Problem(Exception):
+    """A refusal with a stable `code`. The API sends it as an RFC 9457 problem document."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        status: int = 422,
+        headers: dict[str, str] | None = None,
+        members: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(code, message, status)  # so that it can cross a process boundary
+        self.code = code
+        self.message = message
+        self.status = status
+        self.headers = headers or {}
+        self.members = members or {}
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def not_found(what: str) -> Problem:
+    """Also the answer for someone else's record, so that ids cannot be probed."""
+    return Problem("not_found", f"No such {what}.", 404)
+
+
+def forbidden(message: str) -> Problem:
+    return Problem("forbidden", message, 403)
+
+
+class SetupError(Exception):
+    """The installation cannot run as it is. The message says what to do."""

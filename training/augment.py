@@ -1,0 +1,127 @@
+"""Random changes that a different phone, room or patient would make to a photo."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from training.photos import Pixels
+
+_MARKERS = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
+
+
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def view(
+    rng: Generator, rgb: Pixels, mask: Pixels, centre: tuple[float, float], span: float, size: int
+) -> tuple[Pixels, Pixels]:
+    """A turned, mirrored and slightly stretched square, `span` source pixels wide."""
+    zoom = size / span
+    if zoom < 0.7:  # warpAffine does not filter, so a strong reduction would alias
+        shrink = zoom / 0.9
+        rgb, mask = (
+            cv2.resize(plane, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+            for plane in (rgb, mask)
+        )
+        centre, zoom = (centre[0] * shrink, centre[1] * shrink), 0.9
+    angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    stretch = log_uniform(rng, 0.88, 1.14)
+    linear = zoom * turn @ np.diag([stretch * rng.choice([-1, 1]), 1 / stretch])
+    matrix = np.column_stack([linear, size / 2 - linear @ centre])
+    border = cv2.BORDER_REFLECT if rng.random() < 0.6 else cv2.BORDER_CONSTANT
+    return (
+        cv2.warpAffine(rgb, matrix, (size, size), borderMode=border),
+        cv2.warpAffine(mask, matrix, (size, size), borderMode=border),
+    )
+
+
+def relight(rng: Generator, rgb: Pixels, wound: Pixels | None = None) -> Pixels:
+    """Exposure, white balance, saturation, shadows and, outside `wound`, skin tone."""
+    height, width = rgb.shape[:2]
+    light = rgb.astype(np.float32) / 255
+    if wound is not None and rng.random() < 0.2:
+        # Melanin absorbs blue most, and a wound bed has none. The wide blur keeps the label's
+        # edge from showing in the picture.
+        skin = 1 - 0.6 * cv2.GaussianBlur(wound.astype(np.float32) / 255, (0, 0), 5)
+        light *= np.exp(-rng.uniform(-0.15, 0.8) * skin[..., None] * np.float32([0.85, 1.05, 1.2]))
+    if rng.random() < 0.3:
+        shade = rng.uniform(0.55, 1.2, (3, 3)).astype(np.float32)
+        light *= cv2.resize(shade, (width, height), interpolation=cv2.INTER_CUBIC)[..., None]
+    if rng.random() < 0.8:
+        saturation = 0 if rng.random() < 0.015 else log_uniform(rng, 0.7, 1.3)
+        gains = log_uniform(rng, 0.72, 1.25) * np.exp(rng.normal(0, 0.05 * saturation, 3))
+        mix = gains[:, None] * (saturation * np.eye(3) + (1 - saturation) / 3)
+        light = cv2.pow(cv2.transform(light, mix).clip(0, 1), log_uniform(rng, 0.78, 1.28))
+    return cv2.convertScaleAbs(light, alpha=255)
+
+
+def degrade(rng: Generator, rgb: Pixels) -> Pixels:
+    """Focus, sharpening, sensor noise and compression."""
+    focus = rng.random()
+    if focus < 0.3:
+        soft = cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.5, 1.5))
+        rgb = soft if focus < 0.15 else cv2.addWeighted(rgb, 1.8, soft, -0.8, 0)
+    if rng.random() < 0.2:
+        noise = rng.standard_normal(rgb.shape, np.float32) * rng.uniform(2, 7)
+        rgb = (rgb + noise).clip(0, 255).astype(np.uint8)
+    if rng.random() < 0.2:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 90))]
+        rgb = cv2.imdecode(cv2.imencode(".jpg", rgb[..., ::-1], quality)[1], cv2.IMREAD_COLOR_RGB)
+    return rgb
+
+
+def paste(rng: Generator, rgb: Pixels, wound: Pixels, patch: Pixels, alpha: Pixels) -> Pixels:
+    """Lays `patch` somewhere that it hides no wound, if a few tries find such a place."""
+    height, width = alpha.shape
+    for _ in range(6):
+        top = rng.integers(rgb.shape[0] - height + 1)
+        left = rng.integers(rgb.shape[1] - width + 1)
+        place = np.s_[top : top + height, left : left + width]
+        if not wound[place].any():
+            weight = alpha.astype(np.float32) / 255
+            rgb = rgb.copy()
+            rgb[place] = cv2.blendLinear(patch, rgb[place].copy(), weight, 1 - weight)
+            break
+    return rgb
+
+
+def cut_out(rng: Generator, source: Pixels, size: int) -> tuple[Pixels, Pixels]:
+    """An oval piece of `source`, and its alpha."""
+    height, width = source.shape[:2]
+    centre = (width * rng.uniform(0.25, 0.75), height * rng.uniform(0.25, 0.75))
+    patch, _ = view(rng, source, source[..., 0], centre, log_uniform(rng, 25, 160), size)
+    alpha = np.zeros((size, size), np.uint8)
+    axes = (size * 0.92, size * rng.uniform(0.55, 0.92))
+    cv2.ellipse(alpha, ((size / 2, size / 2), axes, rng.uniform(0, 180)), (255,), -1, cv2.LINE_AA)
+    return patch, cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.5, 1.5))
+
+
+def marker_card(rng: Generator, size: int) -> tuple[Pixels, Pixels]:
+    """A printed marker on its white border, and its alpha."""
+    card = np.pad(_MARKERS.generateImageMarker(int(rng.integers(50)), 60), 12, constant_values=255)
+    ink, paper = rng.uniform(5, 50), rng.uniform(170, 255)
+    printed = (ink + card / 255 * (paper - ink)).astype(np.uint8)
+    matrix = cv2.getRotationMatrix2D((42, 42), rng.uniform(0, 360), 0.72)
+    patch, alpha = (
+        cv2.resize(plane, (size, size), interpolation=cv2.INTER_AREA)
+        for plane in (
+            cv2.warpAffine(printed, matrix, (84, 84), borderValue=(paper,)),
+            cv2.warpAffine(np.full_like(card, 255), matrix, (84, 84)),
+        )
+    )
+    return cv2.cvtColor(patch, cv2.COLOR_GRAY2RGB), alpha
+
+
+def clutter(rng: Generator, size: int) -> Pixels:
+    """Flat shapes on a plain ground: a wall, a floor or a page, with no skin in it."""
+
+    def colour() -> list[float]:
+        return [float(level) for level in rng.uniform(20, 240) + rng.normal(0, 35, 3)]
+
+    rgb = np.full((size, size, 3), np.clip(colour(), 0, 255), np.uint8)
+    for _ in range(rng.integers(12)):
+        corners = rng.integers(-size // 2, size * 3 // 2, (rng.integers(2, 5), 2), np.int32)
+        cv2.fillPoly(rgb, [corners], colour(), cv2.LINE_AA)
+    return rgb

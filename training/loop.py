@@ -1,0 +1,100 @@
+"""The one training loop: AdamW, warm-up and linear decay, averaged weights, resume."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from rich.progress import track
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+_STEPS_PER_SAVE = 250
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    learning_rate: float
+    weight_decay: float = 0.05
+    seed: int = 0
+
+    def rate_at(self, step: int) -> float:
+        warm_up = (step + 1) / min(150, self.steps / 10)
+        decay = (self.steps - step) / (0.7 * self.steps)
+        return self.learning_rate * min(1, warm_up, decay)
+
+
+def fit(
+    network: Network,
+    batch_loss: Callable[[Network, Generator], Tensor],
+    schedule: Schedule,
+    checkpoint: Path,
+    describe: Callable[[Network], str] = lambda _: "",
+) -> Network:
+    """Trains from `checkpoint` if it exists, and returns the running average of the weights.
+
+    Each step seeds its own batch, so a resumed run sees the same samples as an unbroken one.
+    """
+    network.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    decay = 1 - max(1 / 400, min(1, 15 / schedule.steps))
+    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
+    average: Network = averaged.module.eval()  # type: ignore[assignment]
+    learned = [weights for weights in network.parameters() if weights.requires_grad]
+    optimiser = torch.optim.AdamW(
+        [
+            {"params": [w for w in learned if w.ndim > 1], "weight_decay": schedule.weight_decay},
+            {"params": [w for w in learned if w.ndim <= 1], "weight_decay": 0},
+        ],
+        fused=True,
+    )
+    parts: dict[str, Any] = {"network": network, "averaged": averaged, "optimiser": optimiser}
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=DEVICE)
+        done = saved["step"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+
+    losses = []
+    network.train()
+    for step in track(range(done + 1, schedule.steps + 1), checkpoint.stem, transient=True):
+        for group in optimiser.param_groups:
+            group["lr"] = schedule.rate_at(step - 1)
+        loss = batch_loss(network, np.random.default_rng([schedule.seed, step]))
+        optimiser.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        nn.utils.clip_grad_norm_(learned, 3.0)
+        optimiser.step()
+        averaged.update_parameters(network)
+        losses.append(loss.item())
+        if step % _STEPS_PER_SAVE == 0 or step == schedule.steps:
+            _save({"step": step} | {name: p.state_dict() for name, p in parts.items()}, checkpoint)
+            with torch.no_grad():
+                print(f"step {step}: loss {np.mean(losses):.4f} {describe(average)}", flush=True)
+            losses.clear()
+    return average
+
+
+def load_average(network: Network, checkpoint: Path) -> Network:
+    averaged = AveragedModel(network)
+    averaged.load_state_dict(torch.load(checkpoint, map_location="cpu")["averaged"])
+    network.load_state_dict(averaged.module.state_dict())
+    return network.eval()
+
+
+def as_batch(arrays: Any) -> Tensor:
+    return torch.from_numpy(np.stack(arrays)).to(DEVICE)
+
+
+def _save(state: dict[str, Any], checkpoint: Path) -> None:
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    partial = checkpoint.with_suffix(".partial")
+    torch.save(state, partial)
+    partial.replace(checkpoint)

@@ -1,0 +1,73 @@
+"""An endless stream of training crops, like the two views that the analysis takes."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from training import augment, photos
+from training.augment import log_uniform
+from training.photos import LabelledPhoto, Pixels
+
+CROP_PX = 192
+_SURVEY_PX = 384
+_SHARES = {
+    "fuseg": 0.69,
+    "medetec/feet": 0.07,
+    "medetec/pressure": 0.12,
+    "no-wound/feet": 0.03,
+    "no-wound/skin": 0.025,
+    "no-wound/objects": 0.055,
+    "clutter": 0.01,
+}
+
+
+class Samples:
+    def __init__(self, data: Path) -> None:
+        self._sets = {
+            name: photos.load(data, name, "train") for name in _SHARES if name != "clutter"
+        }
+
+    def draw(self, rng: Generator) -> tuple[Pixels, Pixels, bool]:
+        """A crop, its wound mask (0-255) and whether its photo shows skin."""
+        name = str(rng.choice(list(_SHARES), p=list(_SHARES.values())))
+        if name == "clutter":
+            rgb, mask = augment.clutter(rng, CROP_PX), np.zeros((CROP_PX, CROP_PX), np.uint8)
+        else:
+            photo = self._pick(rng, name)
+            rgb, mask = augment.view(rng, photo.rgb, photo.mask, *_framing(rng, photo), CROP_PX)
+        if rng.random() < 0.15:
+            produce = self._pick(rng, "no-wound/objects").rgb
+            size = int(log_uniform(rng, 20, 110))
+            rgb = augment.paste(rng, rgb, mask, *augment.cut_out(rng, produce, size))
+        if rng.random() < 0.12:
+            size = int(log_uniform(rng, 24, 120))
+            rgb = augment.paste(rng, rgb, mask, *augment.marker_card(rng, size))
+        rgb = augment.degrade(rng, augment.relight(rng, rgb, mask))
+        return rgb, mask, name not in ("clutter", "no-wound/objects")
+
+    def _pick(self, rng: Generator, name: str) -> LabelledPhoto:
+        return self._sets[name][rng.integers(len(self._sets[name]))]
+
+
+def _framing(rng: Generator, photo: LabelledPhoto) -> tuple[tuple[float, float], float]:
+    """The centre and width, in the photo's pixels, of a survey view or a close view."""
+    height, width = photo.mask.shape
+    survey_span = CROP_PX * max(height, width) / _SURVEY_PX * log_uniform(rng, 0.7, 1.6)
+    _, _, boxes, _ = cv2.connectedComponentsWithStats(photo.mask)
+    kind = rng.random()
+    if len(boxes) == 1 or kind < 0.17:
+        anywhere = (width * rng.uniform(0.15, 0.85), height * rng.uniform(0.15, 0.85))
+        return anywhere, survey_span * (log_uniform(rng, 0.25, 1) if rng.random() < 0.3 else 1)
+    odds = np.sqrt(boxes[1:, cv2.CC_STAT_AREA])
+    left, top, box_width, box_height, _ = rng.choice(boxes[1:], p=odds / odds.sum())
+    if kind < 0.5:
+        span, drift = survey_span, 0.38
+    else:
+        span = (max(box_width, box_height) + 0.05 * max(height, width)) * log_uniform(
+            rng, 1.05, 2.4
+        )
+        span, drift = min(span, 1.5 * max(height, width)), 0.14
+    shift_x, shift_y = rng.uniform(-drift, drift, 2) * span
+    return (left + box_width / 2 + shift_x, top + box_height / 2 + shift_y), span
