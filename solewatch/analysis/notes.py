@@ -1,0 +1,46 @@
+"""Every quality note: its stable code, and what the person holding the phone should do."""
+
+from collections.abc import Iterable
+
+from solewatch.analysis.result import QualityNote
+
+# These make a photo impossible to judge.
+_RETAKE = {
+    "blurred": "The photo is blurred. Hold the phone still, tap the wound to focus, and retake it.",
+    "dark": "The photo is too dark. Move to a window or turn on a light, and retake it.",
+    "overexposed": "The photo is too bright. Turn off the flash, avoid direct sun, and retake it.",
+    "no_skin": "No skin is in view. Point the camera at the foot, and retake the photo.",
+}
+_PHOTO = {
+    "low_resolution": "The photo is small. Send the camera's original, not a copy from a chat app.",
+}
+_WOUND = {
+    "no_scale": "Put the marker beside the wound and take the photo again.",
+    "cut_off": "The wound runs out of the photo. Move back until all of it is in view.",
+}
+# These describe one way of getting a scale, and lapse when the scale is set in another.
+_SCALE = {
+    "marker_tilted": "The marker is seen at a steep angle. Hold the phone square to the wound.",
+    "marker_small": "The marker is small in the photo. Hold the phone closer.",
+    "marker_far": "The marker is far from the wound. Put it about 1 cm from the wound's edge.",
+    "markers_disagree": "The markers are not in one plane, or differ in size. Use one flat card.",
+    "distance_out_of_range": "This device is not calibrated for that distance. Use the marker.",
+    "aspect_ratio_differs": "The photo is cropped or has another shape than the calibration "
+    "photos. Use the same camera setting, or the marker.",
+    "zoom_differs": "The photo was taken with another lens or zoom than the calibration photos. "
+    "Use the same camera setting, or the marker.",
+    "zoom_unknown": "The photo has lost its camera details, so its zoom cannot be checked. "
+    "Send the camera's original, or use the marker.",
+}
+ADVICE = _RETAKE | _PHOTO | _WOUND | _SCALE
+RETAKE_CODES = frozenset(_RETAKE)
+WOUND_CODES = frozenset(_WOUND)
+SCALE_CODES = frozenset(_SCALE)
+
+
+def note(code: str) -> QualityNote:
+    return QualityNote(code=code, advice=ADVICE[code])
+
+
+def needs_retake(notes: Iterable[QualityNote]) -> bool:
+    return any(note.code in RETAKE_CODES for note in notes)
