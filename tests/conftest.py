@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests import servers
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -17,3 +19,25 @@ def data():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("needs the public photo sets: point PHOTO_SETS at their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real PostgreSQL. `create_database()` gives the URL of an empty database."""
+    with _server(servers.Postgres) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """A real SeaweedFS, with `endpoint_url`, `region`, `access_key` and `secret_key`."""
+    with _server(servers.SeaweedFS) as server:
+        yield server
+
+
+def _server(kind):
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    try:
+        return kind()
+    except servers.NotInstalled as missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))

@@ -1,0 +1,1 @@
+"""Encrypted blobs, on disk or in S3."""

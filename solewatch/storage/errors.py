@@ -1,0 +1,13 @@
+"""How storage fails. Each failure asks something different of the caller."""
+
+
+class StorageUnavailable(Exception):
+    """The store is out of reach or full. Nothing is known of the blob, so try again later."""
+
+
+class BlobMissing(Exception):
+    """The store works, and does not hold this blob."""
+
+
+class BlobUnreadable(Exception):
+    """The blob was altered, or sealed under another name or with a key that is not on the ring."""

@@ -1,0 +1,86 @@
+"""The encryption keys, and what is sealed with them.
+
+A sealed value is: version (1 byte), key id (8), nonce (12), AES-256-GCM ciphertext and tag (16).
+"""
+
+import os
+import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Sequence
+from typing import Self
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+from solewatch.errors import SetupError
+from solewatch.storage.errors import BlobUnreadable
+
+VERSION = b"\x01"
+KEY_BYTES = 32
+KEY_ID_BYTES = 8
+NONCE_BYTES = 12
+NONCE_START = len(VERSION) + KEY_ID_BYTES
+HEADER_BYTES = NONCE_START + NONCE_BYTES
+
+
+def new_key() -> str:
+    return urlsafe_b64encode(os.urandom(KEY_BYTES)).decode()
+
+
+class Keyring:
+    """The first key seals. The others only open what they sealed before it came."""
+
+    def __init__(self, keys: Sequence[bytes]) -> None:
+        self._keys = {_hkdf(key, "key id")[:KEY_ID_BYTES].hex(): key for key in keys}
+        self._ciphers = {id_: AESGCM(_hkdf(key, "seal")) for id_, key in self._keys.items()}
+        self.fingerprints = list(self._keys)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Reads keys as `new_key` writes them, separated by commas or lines."""
+        entries = text.removeprefix("\ufeff").replace(",", " ").split()
+        if not entries:
+            raise SetupError("No encryption key was given.")
+        for number, entry in enumerate(entries, 1):
+            # "+" and "/" are what `openssl rand -base64 32` writes in place of "-" and "_".
+            if not re.fullmatch(r"[A-Za-z0-9_+/-]{43}=?", entry):
+                raise SetupError(
+                    f"Encryption key {number} of {len(entries)} is not 32 bytes in base64 "
+                    "(44 characters). Check that it was copied whole, without quotes."
+                )
+        return cls([urlsafe_b64decode(entry[:43] + "=") for entry in entries])
+
+    def derive(self, purpose: str) -> list[bytes]:
+        """A 32-byte secret for this purpose alone from each key, the current one first."""
+        return [_hkdf(key, f"purpose {purpose}") for key in self._keys.values()]
+
+    def seal(self, plain: bytes, bound_to: str) -> bytes:
+        """Encrypts `plain` so that it opens only under the name `bound_to`."""
+        key_id, nonce = self.fingerprints[0], os.urandom(NONCE_BYTES)
+        header = VERSION + bytes.fromhex(key_id) + nonce
+        return header + self._ciphers[key_id].encrypt(nonce, plain, header + bound_to.encode())
+
+    def open(self, sealed: bytes, bound_to: str) -> bytes:
+        header, key_id = sealed[:HEADER_BYTES], sealed_with(sealed)
+        if len(header) < HEADER_BYTES or not header.startswith(VERSION):
+            raise BlobUnreadable(f"{bound_to} is damaged, or in an unknown format.")
+        if key_id not in self._ciphers:
+            raise BlobUnreadable(f"{bound_to} needs the key {key_id}, which was not given.")
+        body = memoryview(sealed)[HEADER_BYTES:]  # a photo is not worth copying
+        try:
+            return self._ciphers[key_id].decrypt(
+                header[NONCE_START:], body, header + bound_to.encode()
+            )
+        except InvalidTag:
+            raise BlobUnreadable(f"{bound_to} was altered, or sealed under another name.") from None
+
+
+def sealed_with(sealed: bytes) -> str:
+    """The fingerprint of the key that a sealed value names."""
+    return sealed[len(VERSION) : NONCE_START].hex()
+
+
+def _hkdf(key: bytes, label: str) -> bytes:
+    return HKDF(SHA256(), KEY_BYTES, salt=None, info=f"solewatch {label}".encode()).derive(key)
