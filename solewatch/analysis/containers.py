@@ -1,7 +1,8 @@
-"""Tells the image formats apart by content, and sees a cut-off file without decoding it."""
+"""What a file's structure tells without a decoder: its format, and whether it is all there."""
 
 import re
 import struct
+from collections.abc import Iterator
 from typing import Literal
 
 Format = Literal["JPEG", "PNG", "WEBP", "AVIF", "HEIF"]
@@ -17,6 +18,8 @@ MEDIA_TYPES: dict[Format, str] = {
 _HEVC_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx"}
 _JPEG_SEGMENT = re.compile(rb"\xff([^\x00\x01\xd0-\xd8\xff])")
 _JPEG_END = 0xD9
+_JPEG_SCAN = 0xDA
+_HEAD_BYTES = 65_536
 # Far more than any encoder writes; a file with more would only waste time.
 _MAX_PARTS = 50_000
 
@@ -39,41 +42,62 @@ def format_of(data: bytes) -> Format | None:
 
 
 def is_whole(data: bytes, kind: Format) -> bool:
-    """Whether the picture's own data is all there. Anything after it, such as a video, is not."""
+    """Whether the picture's own data is all there. A motion photo's video does not matter."""
     match kind:
         case "JPEG":
-            return _jpeg_is_whole(data)
+            return _JPEG_END in _jpeg_segments(data)
         case "PNG":
-            return _png_is_whole(data)
+            return any(name == b"IEND" for name, _ in _png_chunks(data))
         case "WEBP":
             return 8 + int.from_bytes(data[4:8], "little") <= len(data)
         case "AVIF" | "HEIF":
             return _boxes_are_whole(data)
 
 
-def _jpeg_is_whole(data: bytes) -> bool:
+def jpeg_scans(data: bytes) -> int:
+    return sum(code == _JPEG_SCAN for code in _jpeg_segments(data))
+
+
+def png_exif(data: bytes) -> bytes | None:
+    """Pillow finds a late chunk only by decoding the pixels before it."""
+    return next((bytes(body) for name, body in _png_chunks(data) if name == b"eXIf"), None)
+
+
+def colour_primaries(data: bytes) -> int | None:
+    """The H.273 number by which PNG, AVIF and HEIF files may name their colours."""
+    match format_of(data):
+        case "PNG":
+            named = (body[:1] for name, body in _png_chunks(data) if name == b"cICP")
+            return next(map(int.from_bytes, named), None)
+        case "AVIF" | "HEIF":
+            at = data.find(b"colrnclx", 0, _HEAD_BYTES)
+            return int.from_bytes(data[at + 8 : at + 10]) if at > 0 else None
+    return None
+
+
+def _jpeg_segments(data: bytes) -> Iterator[int]:
     # Walk the segments: an end marker found by searching could be the EXIF thumbnail's.
     at = 2
     for _ in range(_MAX_PARTS):
         segment = _JPEG_SEGMENT.search(data, at)
         if segment is None:
-            return False
+            return
+        yield segment[1][0]
         if segment[1][0] == _JPEG_END:
-            return True
+            return
         at = segment.end() + int.from_bytes(data[segment.end() : segment.end() + 2])
-    return False
 
 
-def _png_is_whole(data: bytes) -> bool:
+def _png_chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
     at = 8
     for _ in range(_MAX_PARTS):
         if at + 12 > len(data):
-            return False
+            return
         length, name = struct.unpack_from(">I4s", data, at)
+        yield name, memoryview(data)[at + 8 : at + 8 + length]
         if name == b"IEND":
-            return True
+            return
         at += length + 12
-    return False
 
 
 def _boxes_are_whole(data: bytes) -> bool:

@@ -23,6 +23,7 @@ _SCALE = {
     "marker_tilted": "The marker is seen at a steep angle. Hold the phone square to the wound.",
     "marker_small": "The marker is small in the photo. Hold the phone closer.",
     "marker_far": "The marker is far from the wound. Put it about 1 cm from the wound's edge.",
+    "marker_touches_wound": "The card may hide part of the wound. Leave 1 cm of skin between them.",
     "markers_disagree": "The markers are not in one plane, or differ in size. Use one flat card.",
     "distance_out_of_range": "This device is not calibrated for that distance. Use the marker.",
     "aspect_ratio_differs": "The photo is cropped or has another shape than the calibration "

@@ -1,34 +1,22 @@
 """From a file's bytes to upright sRGB pixels."""
 
-import io
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 
-import cv2
 import numpy as np
-import pillow_heif
 from numpy.typing import ArrayLike, NDArray
-from PIL import ExifTags, Image, ImageCms
+from PIL import Image
 
-from solewatch.analysis import containers
+from solewatch.analysis import colour, containers
+from solewatch.analysis.header import MAX_BYTES, Header, detail_shrink, inspect, opened
+from solewatch.analysis.polygons import Floats
 from solewatch.analysis.result import ImageSize
-from solewatch.errors import Problem
 
-MAX_BYTES = 30 * 1024 * 1024
-MAX_JPEG_PIXELS = 120_000_000
-MAX_OTHER_PIXELS = 52_000_000
+__all__ = ["MAX_BYTES", "Header", "Photo", "Pixels", "decode", "inspect", "render"]
+
 WORKING_PX = 1000
 
 Pixels = NDArray[np.uint8]
-Floats = NDArray[np.float64]
 
-pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
-Image.MAX_IMAGE_PIXELS = None  # `inspect` has its own limits, and names them
-
-_SRGB = ImageCms.createProfile("sRGB")
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -40,120 +28,86 @@ _UPRIGHT = {
 }
 
 
-@dataclass(frozen=True)
-class Header:
-    size: ImageSize
-    media_type: str
-    orientation: int
-    taken_at: datetime | None
-    decode_bytes: int
-    focal_mm: float | None
-    focal_35mm: float | None
-    digital_zoom: float | None
-
-
 @dataclass(frozen=True, eq=False)
 class Photo:
-    data: bytes = field(repr=False)
     header: Header
-    rgb: Pixels = field(repr=False)
+    rgb: Pixels = field(repr=False)  # upright sRGB, about `WORKING_PX` long
+    detail: Pixels = field(repr=False)  # grey and sharper, for markers; not turned upright
+    detail_px: float  # the size of one of its pixels, in the photo's
 
     @property
     def size(self) -> ImageSize:
         return self.header.size
 
     def to_full(self, points: ArrayLike) -> Floats:
-        return np.asarray(points, np.float64) * self._shrink
+        full: Floats = np.asarray(points, np.float64) * self._working_px
+        return full
 
     def to_working(self, points: ArrayLike) -> Floats:
-        return np.asarray(points, np.float64) / self._shrink
+        working: Floats = np.asarray(points, np.float64) / self._working_px
+        return working
+
+    def detail_to_full(self, points: Floats) -> Floats:
+        orientation = self.header.orientation
+        x, y = (points * self.detail_px).T[:: -1 if orientation >= 5 else 1]
+        if orientation in (2, 3, 6, 7):
+            x = self.size.width - x
+        if orientation in (3, 4, 7, 8):
+            y = self.size.height - y
+        return np.stack([x, y], axis=1)
 
     @property
-    def _shrink(self) -> Floats:
+    def _working_px(self) -> Floats:
         height, width = self.rgb.shape[:2]
         return np.array([self.size.width / width, self.size.height / height])
 
 
-def inspect(data: bytes) -> Header:
-    """Check a file and read its header, without decoding any pixels."""
-    if not data:
-        raise Problem("empty_file", "The file is empty.")
-    if len(data) > MAX_BYTES:
-        raise Problem("file_too_large", f"The file is larger than {MAX_BYTES >> 20} MB.", 413)
-    kind = containers.format_of(data)
-    if kind is None:
-        message = "The file is not a JPEG, PNG, WebP, AVIF or HEIC photo."
-        raise Problem("not_an_image", message, 415)
-    if not containers.is_whole(data, kind):
-        raise Problem("truncated_image", "The photo's file is truncated. Send it again.")
-    with _opened(data) as image:
-        width, height = image.size
-        limit = MAX_JPEG_PIXELS if kind == "JPEG" else MAX_OTHER_PIXELS
-        if width * height > limit:
-            raise Problem(
-                "too_many_pixels",
-                f"The photo has {width * height / 1e6:.1f} megapixels, "
-                f"and the limit for its format is {limit // 10**6}.",
-                413,
-            )
-        exif = Image.Image.getexif(image)
-        camera = exif.get_ifd(ExifTags.IFD.Exif)
-        orientation = exif.get(ExifTags.Base.Orientation)
-        if orientation not in _UPRIGHT:
-            orientation = 1
-        if orientation >= 5:
-            width, height = height, width
-        return Header(
-            size=ImageSize(width=width, height=height),
-            media_type=containers.MEDIA_TYPES[kind],
-            orientation=orientation,
-            taken_at=_taken_at(camera),
-            decode_bytes=len(data) + width * height * (7 if kind == "JPEG" else 16),
-            focal_mm=_positive(camera.get(ExifTags.Base.FocalLength)),
-            focal_35mm=_positive(camera.get(ExifTags.Base.FocalLengthIn35mmFilm)),
-            digital_zoom=_positive(camera.get(ExifTags.Base.DigitalZoomRatio)),
-        )
-
-
 def decode(data: bytes) -> Photo:
+    """Both copies come from one pass: reading a JPEG at half size costs little more than at 1/4."""
     header = inspect(data)
-    return Photo(data, header, np.asarray(render(data, header, WORKING_PX)))
+    shrink = detail_shrink((header.size.width, header.size.height))
+    long_px = max(header.size.width, header.size.height) / shrink
+    further = max(1.0, long_px / WORKING_PX)
+    if abs(further / round(further) - 1) <= 0.1:
+        further = round(further)  # several times quicker than a fractional step
+    detail, icc_profile = _read(data, header, shrink)
+    working = _finish(detail, icc_profile, data, header, shrink, shrink * further)
+    return Photo(header, np.asarray(working), np.asarray(detail.convert("L")), shrink)
 
 
-def render(data: bytes, header: Header, max_side: int | None) -> Image.Image:
+def render(data: bytes, max_side: int | None) -> Image.Image:
     """The upright sRGB picture, no longer than `max_side`."""
-    with _opened(data) as image:
-        ratio = min(1, (max_side or math.inf) / max(image.size))
-        size = (max(1, round(image.width * ratio)), max(1, round(image.height * ratio)))
-        image.draft(None, size)
-        picture = image.convert("RGB")
-        picture = Image.fromarray(
-            cv2.resize(np.asarray(picture), size, interpolation=cv2.INTER_AREA)
-        )
-        if header.orientation in _UPRIGHT:
-            picture = picture.transpose(_UPRIGHT[header.orientation])
-        return picture
+    header = inspect(data)
+    ratio = max(1, max(header.size.width, header.size.height) / max_side) if max_side else 1
+    shrink = 1 << (int(ratio).bit_length() - 1)
+    return _finish(*_read(data, header, shrink), data, header, shrink, ratio)
 
 
-@contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
-    try:
-        yield Image.open(io.BytesIO(data), formats=list(containers.MEDIA_TYPES))
-    except (OSError, ValueError, SyntaxError, RuntimeError, EOFError) as error:
-        raise Problem("damaged_image", "The photo's file is damaged and cannot be read.") from error
+def _read(data: bytes, header: Header, shrink: int) -> tuple[Image.Image, bytes | None]:
+    """The stored pixels, exactly `shrink` (a power of two) times smaller, and their profile."""
+    with opened(data) as image:
+        if header.media_type == "image/jpeg":
+            width = image.width
+            drafted = image.draft(None, (width // shrink or 1, image.height // shrink or 1))
+            shrink //= round(width / drafted[1][2]) if drafted else 1
+        image.load()
+        picture = colour.flattened(image)
+        return picture.reduce(shrink) if shrink > 1 else picture, image.info.get("icc_profile")
 
 
-def _taken_at(camera: dict[int, object]) -> datetime | None:
-    try:
-        text = str(camera.get(ExifTags.Base.DateTimeOriginal)).replace(":", "-", 2)
-        return datetime.fromisoformat(text + str(camera.get(ExifTags.Base.OffsetTimeOriginal, "")))
-    except ValueError:
-        return None
-
-
-def _positive(value: object) -> float | None:
-    try:
-        number = float(str(value))
-    except ValueError:
-        return None
-    return number if 0 < number < math.inf else None
+def _finish(
+    picture: Image.Image,
+    icc_profile: bytes | None,
+    data: bytes,
+    header: Header,
+    shrunk: int,
+    shrink: float,
+) -> Image.Image:
+    """Take a picture from `shrunk` to `shrink` times smaller; then correct colour and turn it."""
+    width, height = (header.size.width, header.size.height)[:: -1 if header.orientation >= 5 else 1]
+    size = (round(width / shrink) or 1, round(height / shrink) or 1)
+    box = (0, 0, width / shrunk, height / shrunk)  # the last row and column may be partial
+    picture = picture.resize(size, Image.Resampling.BICUBIC, box, reducing_gap=1)
+    picture = colour.to_srgb(picture, icc_profile, containers.colour_primaries(data))
+    turn = _UPRIGHT.get(header.orientation)
+    return picture if turn is None else picture.transpose(turn)

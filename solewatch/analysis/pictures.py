@@ -12,9 +12,7 @@ from solewatch.analysis.result import Analysis, Ring
 THUMBNAIL_PX = 320
 
 _OUTLINE = (0, 255, 170)
-_AXIS = (255, 255, 255)
 _MARKER = (60, 140, 255)
-_HALO = (0, 0, 0)
 _FRACTION_BITS = 4
 
 
@@ -24,7 +22,7 @@ def mask_png(analysis: Analysis) -> bytes:
 
 
 def image_jpeg(data: bytes, max_side: int | None = None) -> bytes:
-    return _jpeg(photo.render(data, photo.inspect(data), max_side))
+    return _jpeg(photo.render(data, max_side))
 
 
 def thumbnail_jpeg(data: bytes) -> bytes:
@@ -33,21 +31,21 @@ def thumbnail_jpeg(data: bytes) -> bytes:
 
 def overlay_jpeg(data: bytes, analysis: Analysis, max_side: int | None = None) -> bytes:
     """The photo with outlines and markers drawn on it. The wound's bed keeps its true colour."""
-    canvas = np.array(photo.render(data, photo.inspect(data), max_side))
+    canvas = np.array(photo.render(data, max_side))
     zoom = np.divide(canvas.shape[1::-1], (analysis.image.width, analysis.image.height))
     stroke = max(1, round(max(canvas.shape) / 600))
 
-    def draw(rings: list[Ring], colour: tuple[int, int, int], width: int) -> None:
+    def draw(rings: list[Ring], colour: tuple[int, int, int]) -> None:
         fixed = [
             ((np.array(ring) * zoom - 0.5) * 2**_FRACTION_BITS).round().astype(np.int32)
             for ring in rings
         ]
-        cv2.polylines(canvas, fixed, True, colour, width, cv2.LINE_AA, _FRACTION_BITS)
+        cv2.polylines(canvas, fixed, True, colour, stroke, cv2.LINE_AA, _FRACTION_BITS)
 
     if analysis.scale:
-        draw(analysis.scale.markers, _MARKER, stroke)
+        draw(analysis.scale.markers, _MARKER)
     for region in analysis.regions:
-        draw([region.outline, *region.holes], _OUTLINE, stroke)
+        draw([region.outline, *region.holes], _OUTLINE)
     return _jpeg(Image.fromarray(canvas))
 
 

@@ -48,8 +48,7 @@ def before_horizon(homography: ArrayLike, points: ArrayLike) -> bool:
 def simplify(ring: Floats, tolerance: float) -> Floats:
     """Fewer points, none further than `tolerance` from the ring. Never fewer than three."""
     kept = cv2.approxPolyDP((ring - ring[0]).astype(np.float32), tolerance, closed=True)
-    points: Floats = kept.reshape(-1, 2) + ring[0]
-    return points if len(points) >= 3 else ring
+    return np.asarray(kept.reshape(-1, 2) + ring[0], np.float64) if len(kept) >= 3 else ring
 
 
 def hull(ring: Floats) -> Floats:

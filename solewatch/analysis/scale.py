@@ -4,14 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
 from solewatch.analysis import polygons
 from solewatch.analysis.distance import Calibration, distance_scale
-from solewatch.analysis.markers import DEFAULT_DICTIONARY, DICTIONARIES, Marker
+from solewatch.analysis.markers import CARD_EDGE, DEFAULT_DICTIONARY, DICTIONARIES, Marker
+from solewatch.analysis.notes import note
 from solewatch.analysis.photo import Photo
+from solewatch.analysis.plane import fit_plane
 from solewatch.analysis.result import Frozen, ImageSize, Point, QualityNote, Scale, Shape
 from solewatch.errors import Problem
 
@@ -20,6 +21,17 @@ MIN_REFERENCE_PX = 20
 _POINTING_ERROR = 0.002
 # Two points cannot show a tilt or a ruler held off the wound's plane.
 _UNSEEN_POSE_ERROR = 0.05
+
+_STEEP_DEGREES = 50
+_MAX_TILT_DEGREES = 70
+_SMALL_MARKER_PX = 36
+_FAR_MM = 50
+_MAX_AREA_ERROR = 0.25
+# Standard deviations of how a card lies on a foot. They are assumed, not measured.
+_OFF_PLANE_MM = 3
+_SKIN_SLOPE = math.radians(5)
+_USUAL_FOCAL_35MM = 26
+_NEAREST_FOCUS_MM = 150
 
 
 class MarkerScale(Frozen):
@@ -69,14 +81,7 @@ def find_scale(
         case DistanceScale():
             return distance_scale(request.calibration, request.distance_mm, photo.header)
         case MarkerScale():
-            if not markers:
-                return None, []
-            corners = markers[0].corners
-            square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * request.side_mm
-            to_mm = cv2.getPerspectiveTransform(corners.astype(np.float32), square)
-            to_mm = to_mm / (to_mm[2] @ np.append(corners[0], 1))
-            used = [polygons.to_ring(corners)]
-            return Scale(method="marker", to_mm=to_mm.tolist(), area_error=0.04, markers=used), []
+            return _marker_scale(photo, request.side_mm, markers, shapes)
 
 
 def reference_scale(request: ReferenceScale, image: ImageSize) -> Scale:
@@ -100,3 +105,53 @@ def reference_scale(request: ReferenceScale, image: ImageSize) -> Scale:
         to_mm=np.diag([mm, mm, 1]).tolist(),
         area_error=math.hypot(2 * pointing, _UNSEEN_POSE_ERROR),
     )
+
+
+def _marker_scale(
+    photo: Photo, side_mm: float, markers: Sequence[Marker], shapes: Sequence[Shape]
+) -> tuple[Scale | None, list[QualityNote]]:
+    if not markers:
+        return None, []
+    outlines = [np.array(shape.outline) for shape in shapes]
+    wound = max(outlines or [marker.corners for marker in markers], key=polygons.area)
+    nearest = min(markers, key=lambda marker: polygons.gap(marker.corners, wound))
+    plane = fit_plane(nearest, markers)
+    to_mm = np.diag([side_mm, side_mm, 1]) @ plane.from_pixels
+    if not all(polygons.before_horizon(to_mm, outline) for outline in outlines):
+        return None, [note("marker_far")]
+
+    squares = [polygons.project(to_mm, marker.corners) for marker in plane.markers]
+    wound_mm = polygons.project(to_mm, wound)
+    gap_mm = min(polygons.gap(square, wound_mm) for square in squares)
+    tilt = plane.tilt_degrees()
+    faults = {
+        "marker_tilted": tilt > _STEEP_DEGREES,
+        "marker_small": nearest.side_px / photo.detail_px < _SMALL_MARKER_PX,
+        "marker_far": gap_mm > _FAR_MM,
+        "marker_touches_wound": bool(shapes) and gap_mm < side_mm * CARD_EDGE,
+        "markers_disagree": plane.left_out,
+    }
+    notes = [note(code) for code, found in faults.items() if found]
+
+    reach_mm = math.dist(wound_mm.mean(axis=0), np.mean(squares, axis=(0, 1)))
+    px_per_mm = polygons.edge_lengths(nearest.corners).max() / side_mm
+    error = math.hypot(
+        plane.area_error(polygons.hull(wound)),
+        _placement_error(tilt, reach_mm, _focal_px(photo) / px_per_mm),
+    )
+    if tilt > _MAX_TILT_DEGREES or error > _MAX_AREA_ERROR:
+        return None, notes or [note("marker_far")]
+    used = [polygons.to_ring(marker.corners) for marker in plane.markers]
+    return Scale(method="marker", to_mm=to_mm.tolist(), area_error=error, markers=used), notes
+
+
+def _placement_error(tilt_degrees: float, reach_mm: float, distance_mm: float) -> float:
+    """What it costs that skin is curved: the card is never quite in the wound's plane."""
+    off_plane_mm = math.hypot(_OFF_PLANE_MM, reach_mm * _SKIN_SLOPE)
+    foreshortening = math.tan(math.radians(tilt_degrees)) * _SKIN_SLOPE
+    return math.hypot(2 * off_plane_mm / max(distance_mm, _NEAREST_FOCUS_MM), foreshortening)
+
+
+def _focal_px(photo: Photo) -> float:
+    focal_35mm = photo.header.lens.focal_35mm or _USUAL_FOCAL_35MM
+    return focal_35mm / math.hypot(36, 24) * math.hypot(photo.size.width, photo.size.height)

@@ -1,0 +1,202 @@
+"""How far a measured area is from the truth, with the scale's error apart from the outline's.
+
+No model runs here. The scale's error is that of the true outline under the scale that was found.
+The outline's error is that of a colour edge, traced in the working copy, under the true scale.
+"""
+
+import argparse
+import itertools
+import math
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks import scenes
+from benchmarks.scenes import Scene
+from solewatch.analysis import geometry, polygons, quality
+from solewatch.analysis.colour import LINEAR_LIGHT
+from solewatch.analysis.corners import from_square
+from solewatch.analysis.distance import calibrate, fit_line
+from solewatch.analysis.markers import Marker, aruco_dictionary, find_markers, marker_mask
+from solewatch.analysis.photo import Photo, decode
+from solewatch.analysis.result import Scale, Shape
+from solewatch.analysis.scale import DistanceScale, MarkerScale, find_scale
+
+BOARD = MarkerScale(side_mm=37.5, dictionary="DICT_6X6_1000")
+BOARD_PITCH_MM = 42.5
+BOARD_COLUMNS = 4
+# The range finder sits this far ahead of the lens, and reads with this standard deviation.
+FINDER_OFFSET_MM = 12
+FINDER_ERROR_MM = 1
+
+
+def error_pct(scene: Scene, shape: Shape | None, scale: Scale | None) -> float:
+    """Signed. A scene that gives no area counts as 100% off."""
+    if shape is None or scale is None:
+        return 100
+    area_mm2 = polygons.area(polygons.project(scale.to_mm, shape.outline))
+    return area_mm2 / scene.area_cm2 - 100
+
+
+def report(name: str, errors_pct: list[float]) -> None:
+    size = np.abs(errors_pct)
+    print(
+        f"  {name:<44} mean {size.mean():5.2f}%  median {np.median(size):5.2f}%  "
+        f"95th {np.percentile(size, 95):5.2f}%  bias {np.mean(errors_pct):+5.2f}%  n={len(size)}"
+    )
+
+
+def redness(photo: Photo, scene: Scene) -> np.ndarray:
+    """Positive where the colour is nearer to the wound's than to the skin's, in hue."""
+    red, green, _ = cv2.split(cv2.LUT(photo.rgb, LINEAR_LIGHT))
+    halfway = LINEAR_LIGHT[np.array([scene.skin, scenes.WOUND_RGB])].mean(axis=0)
+    return red * halfway[1] / halfway[0] - green
+
+
+def one_marker(count: int) -> None:
+    print("Rendered 12 MP scenes, one marker 10 mm from the wound")
+    rng = np.random.default_rng(1)
+    errors: dict[str, list[float]] = {"scale": [], "outline": [], "both": []}
+    notes: Counter[str] = Counter()
+    seconds, missed = [], 0
+    for _ in range(count):
+        scene = scenes.random_scene(rng)
+        data = scenes.render(scene)
+        scores = redness(decode(data), scene)
+
+        start = time.process_time()
+        photo = decode(data)
+        found = quality.check_photo(photo)
+        markers = find_markers(photo)
+        scores[marker_mask(markers, photo.size, scores.shape)] = -1
+        traced = geometry.trace(scores, photo.size)[0]
+        scale, scale_notes = find_scale(photo, MarkerScale(), markers, [traced])
+        geometry.measure(traced, id=1, image=photo.size, scale=scale, outline_error=0)
+        seconds.append(time.process_time() - start)
+
+        missed += scale is None
+        notes.update(note.code for note in found + scale_notes)
+        truth = Scale(
+            method="marker", to_mm=np.linalg.inv(scene.to_pixels()).tolist(), area_error=0
+        )
+        errors["scale"].append(error_pct(scene, scene.outline, scale))
+        errors["outline"].append(error_pct(scene, traced, truth))
+        errors["both"].append(error_pct(scene, traced, scale))
+    report("scale (target: mean 1%, 95th 2.5%)", errors["scale"])
+    report("outline", errors["outline"])
+    report("both", errors["both"])
+    print(f"  missed markers: {missed}; notes: {dict(notes) or 'none'}")
+    print(
+        f"  decode, checks, marker and geometry: median {1000 * np.median(seconds):.0f} ms of CPU"
+    )
+
+
+def marker_error_pct(scene: Scene) -> float:
+    photo = decode(scenes.render(scene))
+    scale, _ = find_scale(photo, MarkerScale(), find_markers(photo), [scene.outline])
+    return error_pct(scene, scene.outline, scale)
+
+
+def other_placements(count: int) -> None:
+    print("Scale error with other placements")
+    for name, fixed in {
+        "a card of two markers": {"markers": 2},
+        "10 mm above the wound's plane, from 15 cm": {"lift_mm": 10, "distance_mm": 150},
+        "10 mm above the wound's plane, from 30 cm": {"lift_mm": 10, "distance_mm": 300},
+        "10 mm above the wound's plane, from 50 cm": {"lift_mm": 10, "distance_mm": 500},
+    }.items():
+        rng = np.random.default_rng(2)
+        report(name, [marker_error_pct(scenes.random_scene(rng, **fixed)) for _ in range(count)])
+
+
+def by_distance(count: int) -> None:
+    print(f"Distance method, with a range finder good to {FINDER_ERROR_MM} mm")
+    rng = np.random.default_rng(3)
+
+    def reading(distance_mm: float) -> float:
+        return distance_mm - FINDER_OFFSET_MM + rng.normal(0, FINDER_ERROR_MM)
+
+    def shot(distance_mm: float) -> tuple[bytes, float]:
+        scene = scenes.random_scene(rng, distance_mm=distance_mm, tilt_degrees=0)
+        return scenes.render(scene), reading(distance_mm)
+
+    shots = [shot(distance_mm) for distance_mm in np.linspace(145, 505, 41)]
+    calibration = calibrate(shots[::10])
+    photo = decode(shots[0][0])  # this method reads only a photo's header
+    for tilt in (0, 10, 20):
+        errors = []
+        for _ in range(count):
+            scene = replace(scenes.random_scene(rng), tilt_degrees=tilt, aim=(0, 0))
+            request = DistanceScale(calibration=calibration, distance_mm=reading(scene.distance_mm))
+            errors.append(error_pct(scene, scene.outline, find_scale(photo, request, [], [])[0]))
+        report(f"5 heights, tilt {tilt}°" + " (target: 1.5%)" * (tilt == 0), errors)
+
+    print("The fit alone: the inverse-square law against polynomials of pixels in height")
+    heights = np.array([height_mm for _, height_mm in shots])
+    pixels = np.array([find_markers(decode(data))[0].side_px ** 2 for data, _ in shots])
+    distances = np.linspace(150, 500, 71)
+    truth = (scenes.SIDE_MM * replace(scene, tilt_degrees=0).to_pixels()[0, 0] / distances) ** 2
+    asked = distances - FINDER_OFFSET_MM
+    for stride, degrees in ((10, (2, 3, 4)), (1, (4, 6, 8))):
+        x, y = heights[::stride], pixels[::stride]
+        fits = {"inverse square": np.polyval(fit_line(x, y**-0.5), asked) ** -2}
+        fits |= {f"degree {n}": np.polynomial.Polynomial.fit(x, y, n)(asked) for n in degrees}
+        for name, fitted in fits.items():
+            report(f"{len(x)} heights, {name}", list(100 * (truth / fitted - 1)))
+
+
+def board_errors_pct(photo: Photo, markers: list[Marker]) -> list[float]:
+    """With each marker alone as the scale, the error in the squared distance to its neighbours."""
+    quads, codes, _ = cv2.aruco.ArucoDetector(aruco_dictionary(BOARD.dictionary)).detectMarkers(
+        photo.rgb
+    )
+    centres = [polygons.project(from_square(marker.corners), (0.5, 0.5)) for marker in markers]
+    places = {}
+    for quad, code in zip(quads, np.ravel(codes), strict=True):
+        gaps = [math.dist(centre, quad.reshape(4, 2).mean(axis=0)) for centre in centres]
+        places[divmod(code, BOARD_COLUMNS)] = np.argmin(gaps) if min(gaps) < 10 else None
+    errors = []
+    for (here, a), (there, b) in itertools.permutations(places.items(), 2):
+        if math.dist(here, there) != 1:
+            continue
+        scale = None if a is None else find_scale(photo, BOARD, [markers[a]], [])[0]
+        if scale is None or b is None:
+            errors.append(100.0)
+        else:
+            apart_mm = math.dist(*polygons.project(scale.to_mm, [centres[a], centres[b]]))
+            errors.append(100 * (apart_mm**2 / BOARD_PITCH_MM**2 - 1))
+    return errors
+
+
+def real_photos(folder: Path) -> None:
+    print("Real photos of a board: squared distance to each adjacent marker")
+    photos = [decode(path.read_bytes()) for path in sorted(folder.iterdir())]
+    found = [find_markers(photo, BOARD.dictionary) for photo in photos]
+    errors = [
+        error for pair in zip(photos, found, strict=True) for error in board_errors_pct(*pair)
+    ]
+    report("scale from one marker (target: median 1.5%)", errors)
+    print(f"  markers found: {sum(map(len, found))} of {20 * len(photos)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="the folder of public photo sets")
+    parser.add_argument("--scenes", type=int, default=200)
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    one_marker(options.scenes)
+    other_placements(options.scenes // 8)
+    by_distance(options.scenes)
+    if options.data:
+        real_photos(options.data / "marker-board")
+    else:
+        print("Real photos were not measured: pass --data.")
+
+
+if __name__ == "__main__":
+    main()

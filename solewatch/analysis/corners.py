@@ -1,0 +1,148 @@
+"""Fits a marker's known pattern to the photo, to place its corners within a fraction of a pixel.
+
+Blur, glare and spreading ink move every black edge the same way, so the outer square alone looks
+too small or too large. The edges inside the pattern face both ways, which lets the fit measure
+that shift and take it out.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from solewatch.analysis import polygons
+from solewatch.analysis.colour import LINEAR_LIGHT
+from solewatch.analysis.photo import Pixels
+from solewatch.analysis.polygons import Floats
+
+SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float64)
+
+_REACH_CELLS = 0.5
+_ALONG_CELLS = np.linspace(-0.25, 0.25, 5)
+_MAX_CELL_PX = 24
+_MIN_SEEN = 0.8
+_MAX_SCATTER_CELLS = 0.08
+_ROUNDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class _Edges:
+    """The sides of cells that part black from white, in units of the marker's side."""
+
+    middles: Floats
+    to_white: Floats
+
+
+def refine(grey: Pixels, rough: Floats, white: NDArray[np.bool_]) -> tuple[Floats, float] | None:
+    """The corners and their standard error, or None if the photo does not show this pattern.
+
+    `white` holds the marker's cells, border included; `rough` starts at its top-left corner.
+    """
+    cell_px = polygons.edge_lengths(rough).max() / len(white)
+    light, origin, step = _patch(grey, rough, cell_px)
+    corners = (rough - origin) / step
+    edges = _edges_of(white)
+    samples = int(np.clip(1.5 * cell_px / step, 12, 36))
+    for _ in range(_ROUNDS):
+        shifts, contrast = _measure(light, corners, edges, 1 / len(white), samples)
+        seen = contrast > 0.25 * np.percentile(contrast, 75).clip(1e-4)
+        if seen.mean() < _MIN_SEEN:
+            return None
+        move, scatter, error = _solve(corners, edges, shifts, seen)
+        if not np.abs(move).max() < cell_px / step:
+            return None
+        corners = corners + move
+    if scatter * step > _MAX_SCATTER_CELLS * cell_px:
+        return None
+    return corners * step + origin, error * step
+
+
+def from_square(corners: Floats) -> Floats:
+    """The homography from the unit square to these corners, in full precision."""
+    a, b, c, d = corners
+    g, h = np.linalg.solve(np.stack([b - c, d - c], axis=1), a - b + c - d)
+    return np.array([[*(b * (1 + g) - a), g], [*(d * (1 + h) - a), h], [*a, 1]]).T
+
+
+def _patch(grey: Pixels, rough: Floats, cell_px: float) -> tuple[NDArray[np.float32], Floats, int]:
+    """The marker's surroundings in linear light, where a blurred edge is symmetric."""
+    left, top = np.maximum(rough.min(axis=0) - 2 * cell_px, 0).astype(int)
+    right, bottom = (rough.max(axis=0) + 2 * cell_px).astype(int)
+    light = cv2.LUT(grey[top:bottom, left:right], LINEAR_LIGHT)
+    step = int(np.ceil(cell_px / _MAX_CELL_PX))
+    height, width = (side // step for side in light.shape)
+    whole = light[: height * step, : width * step]
+    small = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+    return np.asarray(small, np.float32), np.array([left, top], np.float64), step
+
+
+def _edges_of(white: NDArray[np.bool_]) -> _Edges:
+    on_paper = np.pad(white, 1, constant_values=True).astype(np.int8)
+    middles, to_white = [], []
+    for axis, direction in ((1, (1, 0)), (0, (0, 1))):
+        change = np.diff(on_paper, axis=axis)
+        rows, columns = np.nonzero(change)
+        middles.append(np.stack([columns, rows], axis=1) - 0.5 + np.multiply(direction, 0.5))
+        to_white.append(np.outer(change[rows, columns], direction))
+    return _Edges(np.concatenate(middles) / len(white), np.concatenate(to_white))
+
+
+def _measure(
+    light: NDArray[np.float32], corners: Floats, edges: _Edges, cell: float, samples: int
+) -> tuple[Floats, Floats]:
+    """How far towards white each edge lies from where the corners put it, and its contrast."""
+    across = np.linspace(-_REACH_CELLS, _REACH_CELLS, samples) * cell
+    to_white = edges.to_white[:, None, None]
+    along = to_white[..., ::-1] * (_ALONG_CELLS * cell)[:, None, None]
+    grid = edges.middles[:, None, None] + along + to_white * across[:, None]
+    pixels = polygons.project(from_square(corners), grid.reshape(-1, 2)) - 0.5
+    where = pixels.astype(np.float32).reshape(len(grid), -1, 2)
+    values = cv2.remap(
+        light, where[..., 0], where[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    profiles = values.reshape(grid.shape[:3]).mean(axis=1, dtype=np.float64)
+    # The centroid of the rise, faded out before the next edge begins.
+    at = (across[1:] + across[:-1]) / 2
+    rise = np.diff(profiles) * np.clip(2.5 * (1 - np.abs(at) / across[-1]), 0, 1)
+    contrast = rise.sum(axis=1)
+    return rise @ at / contrast.clip(1e-6), contrast
+
+
+def _solve(
+    corners: Floats, edges: _Edges, shifts: Floats, seen: NDArray[np.bool_]
+) -> tuple[Floats, float, float]:
+    """The move of the corners that explains the shifts, the scatter left, and the move's error."""
+    to_pixels = from_square(corners)
+    at = polygons.project(to_pixels, edges.middles)
+    tangent = polygons.project(to_pixels, edges.middles + 1e-3 * edges.to_white[:, ::-1]) - at
+    offset = polygons.project(to_pixels, edges.middles + 1e-3 * edges.to_white) - at
+    normal = tangent[:, ::-1] * (1, -1) / np.linalg.norm(tangent, axis=1, keepdims=True)
+    px_per_side = (normal * offset).sum(axis=1) * 1e3
+    normal *= np.sign(px_per_side)[:, None]
+    shifts_px = shifts * np.abs(px_per_side)
+
+    # Each column is the edges' motion under one entry of a small homography of the square.
+    moves = _motion(to_pixels, edges.middles)
+    design = np.column_stack([np.einsum("ni,nij->nj", normal, moves), np.ones(len(at))])
+    weights = seen.astype(np.float64)
+    for _ in range(3):  # a scratch or a shadow spoils a few edges
+        covariance = np.linalg.pinv(design.T * weights @ design, hermitian=True)
+        fit = covariance @ (design.T * weights @ shifts_px)
+        residuals = shifts_px - design @ fit
+        scatter = 1.48 * float(np.median(np.abs(residuals[seen]))) + 1e-3
+        weights = seen / (1 + (residuals / (3 * scatter)) ** 2)
+    at_corners = _motion(to_pixels, SQUARE).reshape(8, 8)
+    variance = np.trace(at_corners @ covariance[:8, :8] @ at_corners.T) / 8
+    return (at_corners @ fit[:8]).reshape(4, 2), scatter, scatter * float(np.sqrt(variance))
+
+
+def _motion(to_pixels: Floats, points: Floats) -> Floats:
+    """How each point's pixel moves with each of the eight entries: N×2×8."""
+    lifted = np.column_stack([points, np.ones(len(points))])
+    pixels = polygons.project(to_pixels, points)
+    by_row = (to_pixels[:2] - pixels[..., None] * to_pixels[2]) / (lifted @ to_pixels[2])[
+        :, None, None
+    ]
+    motion: Floats = (by_row[..., None] * lifted[:, None, None]).reshape(-1, 2, 9)[..., :8]
+    return motion
