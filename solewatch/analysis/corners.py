@@ -2,7 +2,8 @@
 
 Blur, glare and spreading ink move every black edge the same way, so the outer square alone looks
 too small or too large. The edges inside the pattern face both ways, which lets the fit measure
-that shift and take it out.
+that shift and take it out. Only the outer square sets the size: many programs print a marker's
+cells unevenly, so each inner line may sit a little off its place.
 """
 
 from dataclasses import dataclass
@@ -23,7 +24,9 @@ _ALONG_CELLS = np.linspace(-0.25, 0.25, 5)
 _MAX_CELL_PX = 24
 _MIN_SEEN = 0.8
 _MAX_SCATTER_CELLS = 0.08
+_LEAST_SCATTER_PX = 0.02
 _ROUNDS = 3
+_UNEVEN_CELLS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class _Edges:
 
     middles: Floats
     to_white: Floats
+    line_moves: Floats  # how far towards white each edge goes when an inner line strays by one sd
 
 
 def refine(grey: Pixels, rough: Floats, white: NDArray[np.bool_]) -> tuple[Floats, float] | None:
@@ -79,13 +83,19 @@ def _patch(grey: Pixels, rough: Floats, cell_px: float) -> tuple[NDArray[np.floa
 
 def _edges_of(white: NDArray[np.bool_]) -> _Edges:
     on_paper = np.pad(white, 1, constant_values=True).astype(np.int8)
-    middles, to_white = [], []
+    middles, to_white, lines = [], [], []
     for axis, direction in ((1, (1, 0)), (0, (0, 1))):
         change = np.diff(on_paper, axis=axis)
         rows, columns = np.nonzero(change)
         middles.append(np.stack([columns, rows], axis=1) - 0.5 + np.multiply(direction, 0.5))
         to_white.append(np.outer(change[rows, columns], direction))
-    return _Edges(np.concatenate(middles) / len(white), np.concatenate(to_white))
+        on_line = (rows, columns)[axis][:, None] == np.arange(1, len(white))
+        lines.append(np.kron(direction, on_line * change[rows, columns, None]))
+    return _Edges(
+        np.concatenate(middles) / len(white),
+        np.concatenate(to_white),
+        np.concatenate(lines) * _UNEVEN_CELLS / len(white),
+    )
 
 
 def _measure(
@@ -122,15 +132,17 @@ def _solve(
     normal *= np.sign(px_per_side)[:, None]
     shifts_px = shifts * np.abs(px_per_side)
 
-    # Each column is the edges' motion under one entry of a small homography of the square.
+    # The unknowns: a small homography of the square, the shift towards white, each inner line.
     moves = _motion(to_pixels, edges.middles)
-    design = np.column_stack([np.einsum("ni,nij->nj", normal, moves), np.ones(len(at))])
-    weights = seen.astype(np.float64)
+    strays = edges.line_moves * np.abs(px_per_side)[:, None]
+    design = np.column_stack([np.einsum("ni,nij->nj", normal, moves), np.ones(len(at)), strays])
+    prior = np.diag([1e-9] * 9 + [1] * strays.shape[1])
+    weights, scatter = seen.astype(np.float64), 0.1
     for _ in range(3):  # a scratch or a shadow spoils a few edges
-        covariance = np.linalg.pinv(design.T * weights @ design, hermitian=True)
+        covariance = np.linalg.inv(design.T * weights @ design + scatter**2 * prior)
         fit = covariance @ (design.T * weights @ shifts_px)
         residuals = shifts_px - design @ fit
-        scatter = 1.48 * float(np.median(np.abs(residuals[seen]))) + 1e-3
+        scatter = 1.48 * float(np.median(np.abs(residuals[seen]))) + _LEAST_SCATTER_PX
         weights = seen / (1 + (residuals / (3 * scatter)) ** 2)
     at_corners = _motion(to_pixels, SQUARE).reshape(8, 8)
     variance = np.trace(at_corners @ covariance[:8, :8] @ at_corners.T) / 8

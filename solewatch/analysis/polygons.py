@@ -53,7 +53,7 @@ def simplify(ring: Floats, tolerance: float) -> Floats:
 
 def hull(ring: Floats) -> Floats:
     indices = cv2.convexHull((ring - ring[0]).astype(np.float32), returnPoints=False)
-    return ring[indices.ravel()]
+    return ring[indices.ravel().astype(np.intp)]
 
 
 def gap(a: Floats, b: Floats) -> float:
