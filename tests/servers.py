@@ -152,6 +152,8 @@ def _postgres_programs():
 
 
 class SeaweedFS(Server):
+    """A write can stall until 15 s after each start. `stop` takes about 30 s; `kill` is instant."""
+
     region = "us-east-1"
 
     def __init__(self):
@@ -164,6 +166,11 @@ class SeaweedFS(Server):
         self.endpoint_url = f"http://{HOST}:{self.ports['s3.port']}"
         self.access_key = "solewatch"
         self.secret_key = secrets.token_hex(16)
+
+    def __exit__(self, *_):
+        super().__exit__()
+        for flag, port in self.ports.items():  # no option moves these sockets into the folder
+            Path(f"/tmp/seaweedfs-{flag.split('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
 
     def store(self, bucket=None, **overrides):
         """A client of this server. The bucket, by default a new one, is made by `check()`."""
