@@ -67,7 +67,8 @@ def fit(
     for step in track(range(done + 1, schedule.steps + 1), checkpoint.stem, transient=True):
         for group in optimiser.param_groups:
             group["lr"] = schedule.rate_at(step - 1)
-        loss = batch_loss(network, np.random.default_rng([schedule.seed, step]))
+        with torch.autocast(DEVICE.type, torch.bfloat16):
+            loss = batch_loss(network, np.random.default_rng([schedule.seed, step]))
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(learned, 3.0)

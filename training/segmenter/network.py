@@ -1,22 +1,13 @@
 """MobileNetV3-Large under a light top-down decoder."""
 
-import timm
-import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-BACKBONE = "mobilenetv3_large_100.ra_in1k"
+from training.backbones import LARGE, Normalise, mobilenet
+
 _STAGE_CHANNELS = (24, 40, 112, 160)  # at strides 4, 8, 16 and 32
 _DECODER_CHANNELS = (24, 40, 64, 96)
-
-
-class Normalise(nn.Module):
-    """Takes NHWC bytes, so that a caller of the exported model has no preprocessing to get wrong."""
-
-    def forward(self, rgb: Tensor) -> Tensor:
-        mean = torch.tensor([123.675, 116.28, 103.53], device=rgb.device)
-        deviation = torch.tensor([58.395, 57.12, 57.375], device=rgb.device)
-        return ((rgb.float() - mean) / deviation).permute(0, 3, 1, 2)
+DECODED_CHANNELS = _DECODER_CHANNELS[0]
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) -> nn.Sequential:
@@ -46,10 +37,10 @@ class _Merge(nn.Module):
         return merged
 
 
-class Segmenter(nn.Module):
-    def __init__(self, pretrained: bool = False) -> None:
+class EncoderDecoder(nn.Module):
+    def __init__(self, pretrained: bool) -> None:
         super().__init__()
-        backbone = timm.create_model(BACKBONE, pretrained=pretrained)
+        backbone = mobilenet(LARGE, pretrained)
         self.normalise = Normalise()
         self.encoder = nn.ModuleList(
             [
@@ -64,12 +55,9 @@ class Segmenter(nn.Module):
             _Merge(_DECODER_CHANNELS[level + 1], _STAGE_CHANNELS[level], _DECODER_CHANNELS[level])
             for level in (2, 1, 0)
         )
-        self.wound = nn.Conv2d(_DECODER_CHANNELS[0], 1, 3, padding=1)
-        self.skin = nn.Linear(_STAGE_CHANNELS[3], 1)
-        nn.init.constant_(self.wound.bias, -2.5)  # most pixels are not wound
 
-    def features(self, rgb: Tensor) -> tuple[list[Tensor], Tensor]:
-        """The encoder's stages, and the decoder's output at stride 4."""
+    def features(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
+        """The decoder's output at stride 4, and the encoder's deepest stage."""
         stages, features = [], self.normalise(rgb)
         for stage in self.encoder:
             features = stage(features)
@@ -77,9 +65,17 @@ class Segmenter(nn.Module):
         features = self.top(features)
         for merge, skipped in zip(self.merges, stages[2::-1], strict=True):
             features = merge(features, skipped)
-        return stages, features
+        return features, stages[-1]
+
+
+class Segmenter(EncoderDecoder):
+    def __init__(self, pretrained: bool = False) -> None:
+        super().__init__(pretrained)
+        self.wound = nn.Conv2d(DECODED_CHANNELS, 1, 3, padding=1)
+        self.skin = nn.Linear(_STAGE_CHANNELS[3], 1)
+        nn.init.constant_(self.wound.bias, -2.5)  # most pixels are not wound
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
         """Wound logits at stride 4, and one logit for "skin is in view"."""
-        stages, decoded = self.features(rgb)
-        return self.wound(decoded), self.skin(stages[-1].mean((2, 3)))[:, 0]
+        decoded, deepest = self.features(rgb)
+        return self.wound(decoded).float(), self.skin(deepest.mean((2, 3)))[:, 0].float()

@@ -6,12 +6,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from solewatch.analysis.outlining import CLOSE_PX, SURVEY_PX
 from training import augment, photos
 from training.augment import log_uniform
 from training.photos import LabelledPhoto, Pixels
 
-CROP_PX = 192
-_SURVEY_PX = 384
 _SHARES = {
     "fuseg": 0.69,
     "medetec/feet": 0.07,
@@ -29,14 +28,14 @@ class Samples:
             name: photos.load(data, name, "train") for name in _SHARES if name != "clutter"
         }
 
-    def draw(self, rng: Generator) -> tuple[Pixels, Pixels, bool]:
+    def draw(self, rng: Generator, side: int) -> tuple[Pixels, Pixels, bool]:
         """A crop, its wound mask (0-255) and whether its photo shows skin."""
         name = str(rng.choice(list(_SHARES), p=list(_SHARES.values())))
         if name == "clutter":
-            rgb, mask = augment.clutter(rng, CROP_PX), np.zeros((CROP_PX, CROP_PX), np.uint8)
+            rgb, mask = augment.clutter(rng, side), np.zeros((side, side), np.uint8)
         else:
             photo = self._pick(rng, name)
-            rgb, mask = augment.view(rng, photo.rgb, photo.mask, *_framing(rng, photo), CROP_PX)
+            rgb, mask = augment.view(rng, photo.rgb, photo.mask, *_framing(rng, photo, side), side)
         if rng.random() < 0.15:
             produce = self._pick(rng, "no-wound/objects").rgb
             size = int(log_uniform(rng, 20, 110))
@@ -51,18 +50,20 @@ class Samples:
         return self._sets[name][rng.integers(len(self._sets[name]))]
 
 
-def _framing(rng: Generator, photo: LabelledPhoto) -> tuple[tuple[float, float], float]:
+def _framing(rng: Generator, photo: LabelledPhoto, side: int) -> tuple[tuple[float, float], float]:
     """The centre and width, in the photo's pixels, of a survey view or a close view."""
     height, width = photo.mask.shape
-    survey_span = CROP_PX * max(height, width) / _SURVEY_PX * log_uniform(rng, 0.7, 1.6)
+    survey_span = side * max(height, width) / SURVEY_PX * log_uniform(rng, 0.65, 1.55)
     _, _, boxes, _ = cv2.connectedComponentsWithStats(photo.mask)
+    if side > CLOSE_PX:
+        return (width * rng.uniform(0.35, 0.65), height * rng.uniform(0.35, 0.65)), survey_span
     kind = rng.random()
-    if len(boxes) == 1 or kind < 0.17:
+    if len(boxes) == 1 or kind < 0.12:
         anywhere = (width * rng.uniform(0.15, 0.85), height * rng.uniform(0.15, 0.85))
         return anywhere, survey_span * (log_uniform(rng, 0.25, 1) if rng.random() < 0.3 else 1)
     odds = np.sqrt(boxes[1:, cv2.CC_STAT_AREA])
     left, top, box_width, box_height, _ = rng.choice(boxes[1:], p=odds / odds.sum())
-    if kind < 0.5:
+    if kind < 0.4:
         span, drift = survey_span, 0.38
     else:
         span = (max(box_width, box_height) + 0.05 * max(height, width)) * log_uniform(

@@ -4,27 +4,29 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
+from solewatch.analysis.outlining import CLOSE_PX
 from training import photos
 from training.loop import Schedule, as_batch, fit
 from training.photos import LabelledPhoto
 from training.segmenter.network import Segmenter, upsample
 from training.segmenter.samples import Samples
 
-_BATCH = 16
+# Batches of crops, as (count, side). The wide ones teach the context that a survey has.
+_CLOSE_BATCH, _WIDE_BATCH = (16, CLOSE_PX), (6, 320)
 
 
-def train(data: Path, checkpoint: Path, steps: int) -> Segmenter:
+def train(network: Segmenter, data: Path, checkpoint: Path, steps: int) -> Segmenter:
     samples = Samples(data)
     tuning = photos.load(data, "fuseg", "tune")
 
     def batch_loss(network: Segmenter, rng: Generator) -> Tensor:
+        count, side = _WIDE_BATCH if rng.random() < 0.2 else _CLOSE_BATCH
         rgb, masks, skin = map(
-            as_batch, zip(*(samples.draw(rng) for _ in range(_BATCH)), strict=True)
+            as_batch, zip(*(samples.draw(rng, side) for _ in range(count)), strict=True)
         )
         wound_logits, skin_logits = network(rgb)
         skin_loss = F.binary_cross_entropy_with_logits(skin_logits, skin.float())
@@ -33,8 +35,7 @@ def train(data: Path, checkpoint: Path, steps: int) -> Segmenter:
     def describe(network: Segmenter) -> str:
         return f"survey Dice {np.mean([_survey_dice(network, photo) for photo in tuning]):.4f}"
 
-    torch.manual_seed(0)
-    return fit(Segmenter(pretrained=True), batch_loss, Schedule(steps, 1e-3), checkpoint, describe)
+    return fit(network, batch_loss, Schedule(steps, 1e-3), checkpoint, describe)
 
 
 def _outline_loss(logits: Tensor, truth: Tensor) -> Tensor:
@@ -42,7 +43,7 @@ def _outline_loss(logits: Tensor, truth: Tensor) -> Tensor:
 
     Dice pooled over the batch would let the large wounds drown out the small ones.
     """
-    near_edge = (F.avg_pool2d(truth, 9, 1, 4, count_include_pad=False) - truth).abs()
+    near_edge = (upsample(F.avg_pool2d(truth, 8, 4, 2, count_include_pad=False), 4) - truth).abs()
     entropy = F.binary_cross_entropy_with_logits(logits, truth, weight=1 + 4 * near_edge)
     found = logits.sigmoid()
     overlap, total = (found * truth).sum((1, 2, 3)), (found + truth).sum((1, 2, 3))

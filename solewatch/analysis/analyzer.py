@@ -1,0 +1,103 @@
+"""The one way from a photo to its analysis, for the worker, the command line and model scoring."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from solewatch.analysis import geometry, grading, manifest, networks, outlining, quality, tissue
+from solewatch.analysis.grading import Grader
+from solewatch.analysis.manifest import Manifest
+from solewatch.analysis.markers import find_markers, marker_mask
+from solewatch.analysis.networks import Network, Window
+from solewatch.analysis.photo import Photo, decode
+from solewatch.analysis.result import Analysis, QualityNote, Shape
+from solewatch.analysis.scale import MarkerScale, ScaleRequest, dictionary_of, find_scale
+
+# Smaller wounds beyond this many are outlined and measured, but not graded.
+MAX_GRADED = 24
+
+_DEFAULT_SCALE = MarkerScale()
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    manifest: Manifest
+    segmenter: Network
+    grader: Grader
+    tissue: Network
+
+    @classmethod
+    def load(cls, folder: Path | None = None, threads: int = 1) -> Self:
+        """Raises `SetupError` if a model file is missing or altered."""
+        folder = folder or manifest.default_folder()
+        listed = manifest.verify(folder)
+        segmenter, grader, tissue = (
+            networks.load(manifest.model_path(folder, name), threads) for name in manifest.MODELS
+        )
+        return cls(listed, segmenter, Grader(grader, listed.grades), tissue)
+
+    def analyze(self, data: bytes, scale: ScaleRequest = _DEFAULT_SCALE) -> Analysis:
+        """Raises `Problem` if the file is no usable photo, or the scale does not fit it."""
+        photo = decode(data)
+        notes = quality.check_photo(photo)
+        if quality.needs_retake(notes):
+            return self._retake(photo, notes)
+
+        markers = find_markers(photo, dictionary_of(scale))
+        under_markers = marker_mask(markers, photo.size, photo.rgb.shape)
+        found = outlining.map_wounds(self.segmenter, photo.rgb, under_markers)
+        shapes = geometry.trace(found.logits, photo.size)
+        if not shapes and not found.shows_skin:
+            return self._retake(photo, [*notes, quality.note("no_skin")])
+
+        found_scale, scale_notes = find_scale(photo, scale, markers, shapes)
+        wounds = [window_of(photo, shape) for shape in shapes]
+        grades = [self.grader.grade_wound(photo.rgb, wound) for wound in wounds[:MAX_GRADED]]
+        regions = [
+            geometry.measure(
+                shape,
+                id=index + 1,
+                image=photo.size,
+                scale=found_scale,
+                outline_error=self.manifest.outline_error_per_doubt * found.doubt(wounds[index]),
+                wagner_grade=grades[index].grade if index < len(grades) else None,
+            )
+            for index, shape in enumerate(shapes)
+        ]
+        kinds = tissue.map_tissue(self.tissue, photo.rgb, wounds[:MAX_GRADED])
+        unmeasured = self._retake(photo, [*notes, *scale_notes]).model_copy(
+            update={
+                "outcome": "no_wound",
+                "scale": found_scale,
+                # A black toe is no open wound, yet must not pass as a healthy foot.
+                "wagner": grading.worst(grades or [self.grader.grade(photo.rgb)]),
+                "tissue": tissue.shares(kinds[found.logits > 0]),
+            }
+        )
+        return geometry.with_regions(unmeasured, regions, found_scale)
+
+    def _retake(self, photo: Photo, notes: list[QualityNote]) -> Analysis:
+        return Analysis(
+            outcome="retake",
+            image=photo.size,
+            quality=notes,
+            scale=None,
+            regions=[],
+            area_px=None,
+            area_cm2=None,
+            area_cm2_range=None,
+            wagner=None,
+            tissue=None,
+            models=self.manifest.hashes,
+        )
+
+
+def window_of(photo: Photo, shape: Shape) -> Window:
+    """The pixels of the working picture that a shape reaches."""
+    points = photo.to_working(shape.outline)
+    frame_size = photo.rgb.shape[1::-1]
+    start = np.floor(points.min(axis=0)).clip(0, np.subtract(frame_size, 1))
+    size = (np.ceil(points.max(axis=0)).clip(max=frame_size) - start).clip(min=1)
+    return Window(*map(int, (*start, *size)))

@@ -1,0 +1,95 @@
+"""Finds wounds in the whole frame, then outlines each from a closer view."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from solewatch.analysis.networks import Logits, Network, Window
+from solewatch.analysis.photo import Pixels
+
+SURVEY_PX = 384
+CLOSE_PX = 192
+MAX_CLOSE_VIEWS = 6
+
+_CANDIDATE_LOGIT = -2.0
+_CLOSE_SPAN = 1.6
+_CLOSE_WEIGHT = 0.6
+_SURELY_NOT_WOUND = -12.0
+
+
+@dataclass(frozen=True, eq=False)
+class WoundMap:
+    logits: Logits
+    """One for each pixel of the working picture; a wound is where they are positive."""
+    shows_skin: bool
+
+    def doubt(self, wound: Window) -> float:
+        """How much of a wound the network is unsure of, as a share of its area."""
+        around = wound.widened(1, Window.whole(self.logits))
+        chance = _sigmoid(self.logits[around.slices])
+        return float((chance * (1 - chance)).sum() / chance.sum())
+
+
+def map_wounds(segmenter: Network, rgb: Pixels, excluded: NDArray[np.bool_]) -> WoundMap:
+    """Past `MAX_CLOSE_VIEWS`, the smallest candidates keep the outline that the survey gave."""
+    frame = Window.whole(rgb)
+    coarse, skin = segmenter(frame.view(rgb, SURVEY_PX)[None])
+    logits = _spread(coarse[0, 0], frame)
+    logits[excluded] = _SURELY_NOT_WOUND
+    close_sum, trust_sum = np.zeros_like(logits), np.zeros_like(logits)
+    windows = _close_windows(logits)
+    for window in windows:
+        view = window.view(rgb, CLOSE_PX)
+        close, _ = segmenter(np.stack([view, view[::-1, ::-1]]))
+        trust = _fade(window, frame)
+        close_sum[window.slices] += trust * _spread(
+            (close[0, 0] + close[1, 0, ::-1, ::-1]) / 2, window
+        )
+        trust_sum[window.slices] += trust
+    logits += _CLOSE_WEIGHT * (close_sum - trust_sum * logits) / np.maximum(trust_sum, 1)
+    logits[excluded] = _SURELY_NOT_WOUND
+    return WoundMap(logits, shows_skin=bool(skin[0] > 0))
+
+
+def _close_windows(logits: Logits) -> list[Window]:
+    frame = Window.whole(logits)
+    candidates = (logits > _CANDIDATE_LOGIT).astype(np.uint8)
+    outlines, _ = cv2.findContours(candidates, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = [Window(*cv2.boundingRect(outline)) for outline in outlines]
+    windows: list[Window] = []
+    for box in sorted(boxes, key=lambda box: -box.span):
+        snug = box.widened(1, frame)
+        if not any(seen.holds(snug) for seen in windows):
+            windows.append(box.widened(_CLOSE_SPAN, frame))
+        if len(windows) == MAX_CLOSE_VIEWS:
+            break
+    return windows
+
+
+def _spread(coarse: Logits, window: Window) -> Logits:
+    return np.asarray(cv2.resize(coarse, (window.width, window.height)), np.float32)
+
+
+def _fade(window: Window, frame: Window) -> Logits:
+    """Falls from 1 to 0 towards each side of the window that lies inside the frame."""
+
+    def along(start: int, length: int, limit: int) -> Logits:
+        ramp = (np.arange(length, dtype=np.float32) / np.float32(0.15 * length)).clip(max=1)
+        fade = np.ones_like(ramp)
+        if start > 0:
+            fade *= ramp
+        if start + length < limit:
+            fade *= ramp[::-1]
+        return fade
+
+    return np.outer(
+        along(window.top, window.height, frame.height),
+        along(window.left, window.width, frame.width),
+    )
+
+
+def _sigmoid(logits: Logits) -> Logits:
+    chances: Logits = (1 + np.tanh(logits / 2)) / 2
+    return chances

@@ -1,0 +1,49 @@
+"""The graded wound crops, and their folds."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+from sklearn.model_selection import StratifiedGroupKFold
+
+from solewatch.analysis.grading import WORST_GRADE
+from solewatch.errors import SetupError
+from training.photos import LabelledPhoto
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class GradedCrop:
+    photo: LabelledPhoto
+    grade: int
+    group: str
+    """Crops of one patient or one photo share a group, and never sit on both sides of a split."""
+
+
+def load(data: Path) -> list[GradedCrop]:
+    table = data / "wagner" / "labels.csv"
+    crops = []
+    with table.open(encoding="utf-8-sig", newline="") as lines:
+        for number, row in enumerate(csv.DictReader(lines), start=2):
+            file, grade, group = ((row.get(k) or "").strip() for k in ("file", "grade", "group"))
+            if not (file and group and grade in map(str, range(WORST_GRADE + 1))):
+                raise SetupError(
+                    f"{table}, row {number}: the comma-separated columns must be "
+                    f"file, grade (0 to {WORST_GRADE}) and group."
+                )
+            crops.append(GradedCrop(LabelledPhoto(table.parent / file), int(grade), group))
+    if len(grades_of(crops)) < 2:
+        raise SetupError(f"{table} must hold at least two different grades.")
+    return crops
+
+
+def grades_of(crops: list[GradedCrop]) -> list[int]:
+    return sorted({crop.grade for crop in crops})
+
+
+def folds(crops: list[GradedCrop]) -> list[tuple[list[GradedCrop], list[GradedCrop]]]:
+    """Each fold's training crops and held-out crops."""
+    splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
+    splits = splitter.split(crops, [c.grade for c in crops], [c.group for c in crops])
+    return [([crops[i] for i in kept], [crops[i] for i in held]) for kept, held in splits]

@@ -1,0 +1,1 @@
+"""The network that divides a wound bed into kinds of tissue."""

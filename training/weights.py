@@ -1,0 +1,82 @@
+"""Writes a network as ONNX, and reads its weights back so that training can go on from them."""
+
+import logging
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from onnxscript.optimizer import remove_unused_nodes
+from torch import nn
+from torch.export import Dim
+
+Network = TypeVar("Network", bound=nn.Module)
+
+_HALF = ".float16"
+
+
+def write_onnx(network: nn.Module, path: Path) -> None:
+    """Layers are left unfused, so each weight keeps its name. onnxruntime fuses them on loading."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    program = torch.onnx.export(
+        network.cpu().eval(),
+        (torch.zeros(2, 160, 192, 3, dtype=torch.uint8),),
+        input_names=["rgb"],
+        dynamic_shapes=({0: Dim.DYNAMIC, 1: Dim.DYNAMIC, 2: Dim.DYNAMIC},),
+        optimize=False,
+        verbose=False,
+    )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    # The exporter's notes hold stack traces, with the paths of the machine that ran it.
+    for part in (
+        graph,
+        *graph.node,
+        *graph.value_info,
+        *graph.input,
+        *graph.output,
+        *graph.initializer,
+    ):
+        part.ClearField("metadata_props")
+    _drop_zero_biases(graph)
+    remove_unused_nodes(model)
+    _store_in_half_precision(model.graph)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    onnx.save(model, path)
+
+
+def read_onnx(network: Network, path: Path) -> Network:
+    stored = {
+        tensor.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(tensor))
+        for tensor in onnx.load(path).graph.initializer
+    }
+    network.load_state_dict(
+        {
+            name: value if name.endswith("num_batches_tracked") else stored[name]
+            for name, value in network.state_dict().items()
+        }
+    )
+    return network.eval()
+
+
+def _drop_zero_biases(graph: onnx.GraphProto) -> None:
+    """The exporter computes one for each convolution with none, which would stop it being fused."""
+    stored = {tensor.name for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "Conv" and node.input[-1] not in stored:
+            del node.input[2:]
+
+
+def _store_in_half_precision(graph: onnx.GraphProto) -> None:
+    """Halves the file. The arithmetic stays in float32."""
+    for tensor in graph.initializer:
+        if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1:
+            name = tensor.name
+            half = numpy_helper.to_array(tensor).astype(np.float16)
+            tensor.CopyFrom(numpy_helper.from_array(half, name + _HALF))
+            graph.node.insert(
+                0, helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT)
+            )
