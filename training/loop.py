@@ -1,5 +1,6 @@
 """The one training loop: AdamW, warm-up and linear decay, averaged weights, resume."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ class Schedule:
     steps: int
     learning_rate: float
     weight_decay: float = 0.05
+    backbone_share: float = 1
+    """Of the learning rate, for the weights under a network's `backbone`."""
     seed: int = 0
 
     def rate_at(self, step: int) -> float:
@@ -46,12 +49,13 @@ def fit(
     decay = 1 - max(1 / 400, min(1, 15 / schedule.steps))
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
     average: Network = averaged.module.eval()  # type: ignore[assignment]
-    learned = [weights for weights in network.parameters() if weights.requires_grad]
+    groups: dict[tuple[float, float], list[nn.Parameter]] = defaultdict(list)
+    for name, weights in network.named_parameters():
+        if weights.requires_grad:
+            share = schedule.backbone_share if name.startswith("backbone.") else 1
+            groups[share, schedule.weight_decay * (weights.ndim > 1)].append(weights)
     optimiser = torch.optim.AdamW(
-        [
-            {"params": [w for w in learned if w.ndim > 1], "weight_decay": schedule.weight_decay},
-            {"params": [w for w in learned if w.ndim <= 1], "weight_decay": 0},
-        ],
+        [{"params": group, "weight_decay": decay} for (_, decay), group in groups.items()],
         fused=True,
     )
     parts: dict[str, Any] = {"network": network, "averaged": averaged, "optimiser": optimiser}
@@ -65,13 +69,13 @@ def fit(
     losses = []
     network.train()
     for step in track(range(done + 1, schedule.steps + 1), checkpoint.stem, transient=True):
-        for group in optimiser.param_groups:
-            group["lr"] = schedule.rate_at(step - 1)
+        for group, (share, _) in zip(optimiser.param_groups, groups, strict=True):
+            group["lr"] = share * schedule.rate_at(step - 1)
         with torch.autocast(DEVICE.type, torch.bfloat16):
             loss = batch_loss(network, np.random.default_rng([schedule.seed, step]))
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(learned, 3.0)
+        nn.utils.clip_grad_norm_(network.parameters(), 3.0)
         optimiser.step()
         averaged.update_parameters(network)
         losses.append(loss.item())

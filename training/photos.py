@@ -1,13 +1,14 @@
 """The public photo sets, and which part of each is for training, tuning and reporting."""
 
 import hashlib
+import io
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 Pixels = NDArray[np.uint8]
@@ -53,6 +54,12 @@ def load(data: Path, name: str, split: Split) -> list[LabelledPhoto]:
         return _read_folder(data / "fuseg/test")
     folder = data / ("fuseg/train" if name == "fuseg" else name)
     return [photo for photo in _read_folder(folder) if _split_of(name, photo.path.stem) == split]
+
+
+def as_jpeg(rgb: ArrayLike, quality: int = 95) -> bytes:
+    encoded = io.BytesIO()
+    Image.fromarray(np.asarray(rgb).astype(np.uint8)).save(encoded, "JPEG", quality=quality)
+    return encoded.getvalue()
 
 
 def _read_folder(folder: Path) -> list[LabelledPhoto]:

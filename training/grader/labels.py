@@ -47,3 +47,7 @@ def folds(crops: list[GradedCrop]) -> list[tuple[list[GradedCrop], list[GradedCr
     splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
     splits = splitter.split(crops, [c.grade for c in crops], [c.group for c in crops])
     return [([crops[i] for i in kept], [crops[i] for i in held]) for kept, held in splits]
+
+
+def fold_checkpoint(runs: Path, fold: int) -> Path:
+    return runs / f"grader-fold-{fold + 1}.pt"

@@ -29,4 +29,4 @@ def train(
         log_allowed = log_chances.masked_fill(~allowed[known], -torch.inf).logsumexp(1)
         return -(log_allowed.mean() + _SMOOTHING * log_chances.mean())
 
-    return fit(network, batch_loss, Schedule(steps, 7e-4), checkpoint)
+    return fit(network, batch_loss, Schedule(steps, 1e-3, backbone_share=0.15), checkpoint)

@@ -1,0 +1,1 @@
+"""Scores exported models through the product's own `Analyzer`."""
