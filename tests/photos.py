@@ -1,20 +1,30 @@
-"""Test photos with a marker in them."""
+"""Makes test photos: with a marker in them, turned, or with EXIF tags."""
 
 import io
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
+
+import solewatch.analysis.photo  # noqa: F401 (lets Pillow write HEIF)
+
+_AS_STORED = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
 
 
 def marker_card(px_per_mm, side_mm=20, dictionary="DICT_4X4_50", code=7):
     """A marker with its white edge, as a greyscale picture."""
     codes = cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, dictionary))
     side = round(side_mm * px_per_mm)
-    square = codes.generateImageMarker(code, side)
-    return Image.fromarray(
-        np.pad(np.where(square, 235, 25), side // 4, constant_values=235).astype(np.uint8)
-    )
+    square = np.where(codes.generateImageMarker(code, side), 235, 25).astype(np.uint8)
+    return Image.fromarray(np.pad(square, side // 4, constant_values=235))
 
 
 def with_marker(
@@ -39,3 +49,17 @@ def encode(picture, format="JPEG", **save):
     encoded = io.BytesIO()
     picture.save(encoded, format, **{"quality": 92} | save)
     return encoded.getvalue()
+
+
+def exif(orientation=1, **camera):
+    """EXIF bytes with tags by name, such as `DateTimeOriginal="2024:05:06 07:08:09"`."""
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = orientation
+    tags[ExifTags.IFD.Exif] = {ExifTags.Base[name]: value for name, value in camera.items()}
+    return tags.tobytes()
+
+
+def turned(picture, orientation, format="JPEG", **save):
+    """A file that shows `picture` once its EXIF orientation is applied."""
+    stored = picture.transpose(_AS_STORED[orientation]) if orientation > 1 else picture
+    return encode(stored, format, exif=exif(orientation), **save)

@@ -132,11 +132,13 @@ def _solve(
     normal *= np.sign(px_per_side)[:, None]
     shifts_px = shifts * np.abs(px_per_side)
 
-    # The unknowns: a small homography of the square, the shift towards white, each inner line.
+    # The unknowns: a small homography of the square, each axis's shift to white, each inner line.
     moves = _motion(to_pixels, edges.middles)
     strays = edges.line_moves * np.abs(px_per_side)[:, None]
-    design = np.column_stack([np.einsum("ni,nij->nj", normal, moves), np.ones(len(at)), strays])
-    prior = np.diag([1e-9] * 9 + [1] * strays.shape[1])
+    design = np.column_stack(
+        [np.einsum("ni,nij->nj", normal, moves), np.abs(edges.to_white), strays]
+    )
+    prior = np.diag([1e-9] * 10 + [1] * strays.shape[1])
     weights, scatter = seen.astype(np.float64), 0.1
     for _ in range(3):  # a scratch or a shadow spoils a few edges
         covariance = np.linalg.inv(design.T * weights @ design + scatter**2 * prior)

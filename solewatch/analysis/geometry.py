@@ -4,19 +4,26 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
-import cv2
 import numpy as np
 
 from solewatch.analysis import polygons
+from solewatch.analysis.drawn import check_shape, check_shapes
 from solewatch.analysis.notes import SCALE_CODES, WOUND_CODES, note
 from solewatch.analysis.polygons import Floats
-from solewatch.analysis.result import Analysis, ImageSize, Outcome, Region, Ring, Scale, Shape
+from solewatch.analysis.result import Analysis, ImageSize, Outcome, Region, Scale, Shape
 from solewatch.analysis.tracing import fill, trace
-from solewatch.errors import Problem
 
-__all__ = ["check_shape", "clusters", "fill", "measure", "rescaled", "trace", "with_regions"]
+__all__ = [
+    "check_shape",
+    "check_shapes",
+    "clusters",
+    "fill",
+    "measure",
+    "rescaled",
+    "trace",
+    "with_regions",
+]
 
-MAX_POINTS = 2000
 SAME_ULCER_GAP_MM = 10
 _Z_90 = 1.645
 _FRAME_MARGIN = 0.002
@@ -48,14 +55,14 @@ def measure(
         holes=shape.holes,
         cut_off=bool(((rings[0] <= margin) | (rings[0] >= far)).any()),
         wagner_grade=wagner_grade,
-        area_px=round(_net_area(rings)),
+        area_px=round(polygons.net_area(rings)),
         length_axis=(length_axis[0], length_axis[1]),
         width_axis=(width_axis[0], width_axis[1]),
         outline_error=outline_error,
     )
     if scale is None:
         return region
-    area_cm2 = _net_area(flat) / 100
+    area_cm2 = polygons.net_area(flat) / 100
     edge_mm = sum(
         polygons.edge_lengths(polygons.project(to_plane, _without_steps(ring))).sum()
         for ring in rings
@@ -129,72 +136,15 @@ def clusters(regions: Sequence[Region], scale: Scale | None) -> list[list[int]]:
         scale = None
     to_plane = scale.to_mm if scale else np.eye(3)
     rings = {region.id: polygons.project(to_plane, region.outline) for region in regions}
+    radii = {id: math.sqrt(polygons.area(ring) / math.pi) for id, ring in rings.items()}
     group = {id: id for id in rings}
     for a, b in combinations(rings, 2):
-        radius = math.sqrt(max(polygons.area(rings[a]), polygons.area(rings[b])) / math.pi)
-        reach = min(radius, SAME_ULCER_GAP_MM) if scale else radius
-        if group[a] != group[b] and polygons.gap(rings[a], rings[b]) <= reach:
+        reach = min(max(radii[a], radii[b]), SAME_ULCER_GAP_MM if scale else math.inf)
+        if group[a] == group[b] or polygons.box_gap(rings[a], rings[b]) > reach:
+            continue
+        if polygons.gap(rings[a], rings[b]) <= reach:
             group = {id: group[a] if old == group[b] else old for id, old in group.items()}
     return [[id for id in group if group[id] == key] for key in dict.fromkeys(group.values())]
-
-
-def check_shape(shape: Shape, image: ImageSize) -> None:
-    """Refuse a drawn outline whose area would be meaningless."""
-    drawn = [shape.outline, *shape.holes]
-    if sum(map(len, drawn)) > MAX_POINTS:
-        raise Problem("outline_too_detailed", f"An outline may have at most {MAX_POINTS} points.")
-    rings = [_without_repeats(ring) for ring in drawn]
-    if any(((ring < 0) | (ring > (image.width, image.height))).any() for ring in rings):
-        raise Problem(
-            "outline_outside_photo",
-            f"The outline leaves the photo, which is {image.width}×{image.height} pixels.",
-        )
-    if any(len(ring) < 3 or polygons.area(polygons.hull(ring)) < 1 for ring in rings):
-        raise Problem("outline_degenerate", "An outline needs three points that enclose an area.")
-    if _has_crossing(rings):
-        raise Problem("outline_crosses_itself", "The outline crosses itself or one of its holes.")
-    outline, *holes = rings
-    nested = any(_encloses(a, b) or _encloses(b, a) for a, b in combinations(holes, 2))
-    if nested or not all(_encloses(outline, hole) for hole in holes):
-        raise Problem(
-            "hole_misplaced", "A hole must lie inside the outline and outside the others."
-        )
-    if _net_area(rings) < 1:
-        raise Problem("outline_degenerate", "The outline encloses no area.")
-
-
-def _without_repeats(ring: Ring) -> Floats:
-    points = np.array(ring, np.float64).reshape(-1, 2)
-    return points[polygons.edge_lengths(points) > 0]
-
-
-def _has_crossing(rings: list[Floats]) -> bool:
-    starts = np.concatenate(rings)
-    ends = np.concatenate([np.roll(ring, -1, axis=0) for ring in rings])
-    low, high = np.minimum(starts, ends), np.maximum(starts, ends)
-    index = np.arange(len(starts))
-    parts = np.split(index, np.cumsum([len(ring) for ring in rings])[:-1])
-    following = np.concatenate([np.roll(part, -1) for part in parts])
-    for i in index:
-        near = (index > i) & (index != following[i]) & (following != i)
-        near &= ((low <= high[i]) & (high >= low[i])).all(axis=1)
-        a, b, c, d = starts[i], ends[i], starts[near], ends[near]
-        if (_straddles(a, b, c, d) & _straddles(c, d, a, b)).any():
-            return True
-    return False
-
-
-def _straddles(a: Floats, b: Floats, c: Floats, d: Floats) -> np.ndarray:
-    """Whether c and d lie on either side of the line through a and b, or on it."""
-    return polygons.cross(b - a, c - a) * polygons.cross(b - a, d - a) <= 0
-
-
-def _encloses(outer: Floats, inner: Floats) -> bool:
-    return cv2.pointPolygonTest(outer.astype(np.float32), inner[0].tolist(), False) > 0
-
-
-def _net_area(rings: list[Floats]) -> float:
-    return polygons.area(rings[0]) - sum(map(polygons.area, rings[1:]))
 
 
 def _without_steps(ring: Floats) -> Floats:

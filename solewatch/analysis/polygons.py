@@ -23,6 +23,11 @@ def area(ring: Floats) -> float:
     return abs(signed_area(ring))
 
 
+def net_area(rings: list[Floats]) -> float:
+    """The area of the first ring, less that of the holes after it."""
+    return area(rings[0]) - sum(map(area, rings[1:]))
+
+
 def edges(ring: Floats) -> Floats:
     return np.diff(ring, axis=0, append=ring[:1])
 
@@ -53,12 +58,39 @@ def simplify(ring: Floats, tolerance: float) -> Floats:
 
 def hull(ring: Floats) -> Floats:
     indices = cv2.convexHull((ring - ring[0]).astype(np.float32), returnPoints=False)
-    return ring[indices.ravel().astype(np.intp)]
+    corners: Floats = ring[indices.ravel()]
+    return corners
 
 
 def gap(a: Floats, b: Floats) -> float:
-    """The shortest distance between two rings; zero when either has a point inside the other."""
-    return min(_reach(a, b), _reach(b, a))
+    """The shortest distance between two rings; zero when they overlap."""
+    return 0 if meeting_edges(a, b).size else min(_reach(a, b), _reach(b, a))
+
+
+def box_gap(a: Floats, b: Floats) -> float:
+    """A quick lower bound of `gap`."""
+    return float(max(0, *(a.min(axis=0) - b.max(axis=0)), *(b.min(axis=0) - a.max(axis=0))))
+
+
+def encloses(ring: Floats, point: Floats) -> bool:
+    return cv2.pointPolygonTest(ring.astype(np.float32), point.tolist(), False) > 0
+
+
+def meeting_edges(a: Floats, b: Floats) -> NDArray[np.intp]:
+    """The pairs of edges, one of each ring, that cross or touch."""
+    a_end, b_end = np.roll(a, -1, axis=0), np.roll(b, -1, axis=0)
+    near = np.ones((len(a), len(b)), bool)
+    for axis in (0, 1):
+        near &= np.minimum(a, a_end)[:, None, axis] <= np.maximum(b, b_end)[:, axis]
+        near &= np.maximum(a, a_end)[:, None, axis] >= np.minimum(b, b_end)[:, axis]
+    i, j = np.nonzero(near)
+    p, q, r, s = a[i], a_end[i], b[j], b_end[j]
+    return np.stack([i, j], axis=1)[_straddles(p, q, r, s) & _straddles(r, s, p, q)]
+
+
+def _straddles(p: Floats, q: Floats, r: Floats, s: Floats) -> NDArray[np.bool_]:
+    """Whether r and s lie on either side of the line through p and q, or on it."""
+    return cross(q - p, r - p) * cross(q - p, s - p) <= 0
 
 
 def _reach(ring: Floats, points: Floats) -> float:

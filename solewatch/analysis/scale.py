@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from solewatch.analysis import polygons
 from solewatch.analysis.distance import Calibration, distance_scale
@@ -26,6 +26,7 @@ _STEEP_DEGREES = 50
 _MAX_TILT_DEGREES = 70
 _SMALL_MARKER_PX = 36
 _FAR_MM = 50
+_CLEARANCE_MM = 1
 _MAX_AREA_ERROR = 0.25
 # Standard deviations of how a card lies on a foot. They are assumed, not measured.
 _OFF_PLANE_MM = 3
@@ -34,7 +35,12 @@ _USUAL_FOCAL_35MM = 26
 _NEAREST_FOCUS_MM = 150
 
 
-class MarkerScale(Frozen):
+class _Request(Frozen):
+    # Or half a reference would be read as a request for the default marker.
+    model_config = ConfigDict(extra="forbid")
+
+
+class MarkerScale(_Request):
     method: Literal["marker"] = "marker"
     side_mm: float = Field(20, ge=5, le=100, description="The side of the marker's black square")
     dictionary: str = DEFAULT_DICTIONARY
@@ -47,14 +53,14 @@ class MarkerScale(Frozen):
         return name
 
 
-class ReferenceScale(Frozen):
+class ReferenceScale(_Request):
     method: Literal["reference"] = "reference"
     start: Point
     end: Point
     length_mm: float = Field(ge=5, le=1000)
 
 
-class DistanceScale(Frozen):
+class DistanceScale(_Request):
     method: Literal["distance"] = "distance"
     calibration: Calibration
     distance_mm: float = Field(gt=0)
@@ -122,13 +128,16 @@ def _marker_scale(
 
     squares = [polygons.project(to_mm, marker.corners) for marker in plane.markers]
     wound_mm = polygons.project(to_mm, wound)
-    gap_mm = min(polygons.gap(square, wound_mm) for square in squares)
+    gaps_mm = [
+        min(polygons.gap(square, ring) for square in squares)
+        for ring in (polygons.project(to_mm, outline) for outline in outlines)
+    ]
     tilt = plane.tilt_degrees()
     faults = {
         "marker_tilted": tilt > _STEEP_DEGREES,
         "marker_small": nearest.side_px / photo.detail_px < _SMALL_MARKER_PX,
-        "marker_far": gap_mm > _FAR_MM,
-        "marker_touches_wound": bool(shapes) and gap_mm < side_mm * CARD_EDGE,
+        "marker_far": any(gap > _FAR_MM for gap in gaps_mm),
+        "marker_touches_wound": any(gap < side_mm * CARD_EDGE + _CLEARANCE_MM for gap in gaps_mm),
         "markers_disagree": plane.left_out,
     }
     notes = [note(code) for code, found in faults.items() if found]

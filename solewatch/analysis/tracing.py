@@ -78,10 +78,7 @@ def _contours(field: NDArray[np.float32]) -> list[list[Floats]]:
     regions = {index: [rings[index]] for index in np.flatnonzero(parents < 0)}
     for index in np.flatnonzero(parents >= 0):
         regions[parents[index]].append(rings[index])
-    return sorted(
-        regions.values(),
-        key=lambda region: sum(map(polygons.area, region[1:])) - polygons.area(region[0]),
-    )
+    return sorted(regions.values(), key=polygons.net_area, reverse=True)
 
 
 def _crossings(field: NDArray[np.float32], border: NDArray[np.int64]) -> Floats:

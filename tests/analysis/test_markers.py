@@ -1,0 +1,116 @@
+import io
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
+
+from benchmarks import measuring, scenes
+from solewatch.analysis.markers import find_markers, marker_mask
+from solewatch.analysis.photo import decode
+from solewatch.analysis.result import ImageSize
+from tests.photos import encode, marker_card, turned
+
+SMALL = ImageSize(width=1600, height=1200)
+
+
+def pasted(card, size=(640, 480), at=(200, 100)):
+    picture = Image.new("RGB", size, (150, 105, 80))
+    picture.paste(card, at)
+    return picture
+
+
+def square(left, top, side):
+    return np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * side + (left, top)
+
+
+def corner_error_px(marker, truth):
+    return np.linalg.norm(marker.corners[:, None] - truth, axis=2).min(axis=0).max()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_corners_are_found_within_a_fraction_of_a_pixel(seed):
+    scene = scenes.random_scene(np.random.default_rng(seed), size=SMALL, blur_px=1)
+    (marker,) = find_markers(decode(scenes.render(scene)))
+    assert corner_error_px(marker, scene.square(0)) < 0.2
+
+
+@pytest.mark.parametrize("exposure", [0.15, 3])
+def test_a_dim_or_burnt_out_card_keeps_its_size(exposure):
+    scene = scenes.random_scene(np.random.default_rng(0), size=SMALL, distance_mm=200, blur_px=2)
+    (marker,) = find_markers(decode(scenes.render(replace(scene, exposure=exposure))))
+    assert corner_error_px(marker, scene.square(0)) < 0.25
+
+
+@pytest.mark.parametrize("ink", [ImageFilter.MinFilter(3), ImageFilter.MaxFilter(3)])
+def test_ink_that_spreads_or_shrinks_does_not_change_the_size(ink):
+    (marker,) = find_markers(decode(encode(pasted(marker_card(6).filter(ink)))))
+    assert corner_error_px(marker, square(230, 130, 120)) < 0.1
+
+
+@pytest.mark.parametrize("side", [28, 40, 50, 80, 101, 250])
+def test_unevenly_printed_cells_do_not_move_the_corners(side):
+    picture = pasted(marker_card(side / 20), at=(100, 50))
+    (marker,) = find_markers(decode(encode(picture)))
+    assert corner_error_px(marker, square(100 + side // 4, 50 + side // 4, side)) < 0.1
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_corners_are_in_the_upright_photos_pixels(orientation):
+    picture = pasted(marker_card(12), size=(3001, 603), at=(2001, 103))
+    (marker,) = find_markers(decode(turned(picture, orientation)))
+    assert corner_error_px(marker, square(2061, 163, 240)) < 0.3
+
+
+def test_a_marker_seen_in_a_mirror_is_found():
+    for code in range(0, 50, 7):
+        picture = pasted(ImageOps.mirror(marker_card(6, code=code)))
+        (marker,) = find_markers(decode(encode(picture)))
+        assert corner_error_px(marker, square(230, 130, 120)) < 0.1
+
+
+def test_a_tiny_marker_in_a_large_photo_is_found():
+    picture = pasted(marker_card(2.4), size=(4032, 3024), at=(2001, 1003))
+    (marker,) = find_markers(decode(encode(picture)))
+    assert marker.side_px == pytest.approx(48, rel=0.01)
+
+
+def test_a_scratch_on_an_edge_is_ignored():
+    picture = pasted(marker_card(6))
+    ImageDraw.Draw(picture).rectangle((252, 130, 268, 132), fill="white")
+    (marker,) = find_markers(decode(encode(picture)))
+    assert corner_error_px(marker, square(230, 130, 120)) < 0.15
+
+
+def test_only_the_chosen_dictionary_is_read():
+    photo = decode(encode(pasted(marker_card(7, dictionary="DICT_5X5_100"))))
+    assert find_markers(photo) == []
+    assert len(find_markers(photo, "DICT_5X5_100")) == 1
+
+
+def test_grids_and_dark_squares_are_no_markers():
+    tiles = np.kron(np.indices((8, 10)).sum(axis=0) % 2, np.ones((60, 60))) * 255
+    spot = cv2.rectangle(np.full((480, 640), 230.0), (200, 200), (300, 300), 20, cv2.FILLED)
+    for pixels in (tiles, spot, np.zeros((1, 1)), np.zeros((4, 3000))):
+        assert find_markers(decode(encode(Image.fromarray(pixels.astype(np.uint8))))) == []
+
+
+def test_the_mask_covers_the_marker_and_none_of_the_skin():
+    data = encode(pasted(marker_card(6)), "PNG")
+    photo = decode(data)
+    mask = marker_mask(find_markers(photo), photo.size, (240, 320))
+    pixels = np.asarray(Image.open(io.BytesIO(data)))[::2, ::2, 0]
+    assert mask[pixels == 25].all()
+    assert not mask[pixels == 150].any()
+
+
+def test_on_real_photos_one_marker_measures_the_way_to_its_neighbours(data):
+    errors = []
+    for path in sorted((data / "marker-board").iterdir())[::4]:
+        photo = decode(path.read_bytes())
+        markers = find_markers(photo, measuring.BOARD.dictionary)
+        assert len(markers) == 20
+        assert find_markers(photo) == []
+        errors += measuring.board_errors_pct(photo, markers)
+    assert np.median(np.abs(errors)) <= 1.5
