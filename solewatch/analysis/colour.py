@@ -38,7 +38,8 @@ def to_srgb(picture: Image.Image, icc_profile: bytes | None, primaries: int | No
     if icc_profile:
         with suppress(OSError, ImageCms.PyCMSError):  # viewers ignore a broken profile too
             profile = ImageCms.ImageCmsProfile(io.BytesIO(icc_profile))
-            return ImageCms.buildTransform(profile, _SRGB, picture.mode, "RGB").apply(picture)
+            if not ImageCms.getProfileDescription(profile).startswith("sRGB IEC"):
+                return ImageCms.buildTransform(profile, _SRGB, picture.mode, "RGB").apply(picture)
     return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 

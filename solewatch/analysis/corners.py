@@ -19,14 +19,16 @@ from solewatch.analysis.polygons import Floats
 
 SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float64)
 
-_REACH_CELLS = 0.5
 _ALONG_CELLS = np.linspace(-0.25, 0.25, 5)
 _MAX_CELL_PX = 24
 _MIN_SEEN = 0.8
 _MAX_SCATTER_CELLS = 0.08
 _LEAST_SCATTER_PX = 0.02
 _ROUNDS = 3
-_UNEVEN_CELLS = 0.05
+# What the fit expects before it looks, as standard deviations.
+_UNEVEN_CELLS = 0.1
+_SHIFT_PX = 0.3
+_UNEQUAL_SHIFT_PX = 0.05  # between the marker's two axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +50,13 @@ def refine(grey: Pixels, rough: Floats, white: NDArray[np.bool_]) -> tuple[Float
     corners = (rough - origin) / step
     edges = _edges_of(white)
     samples = int(np.clip(1.5 * cell_px / step, 12, 36))
+    cell = 1 / len(white)
+    reach = cell / 2
     for _ in range(_ROUNDS):
-        shifts, contrast = _measure(light, corners, edges, 1 / len(white), samples)
-        seen = contrast > 0.25 * np.percentile(contrast, 75).clip(1e-4)
+        shifts, contrast, width = _measure(light, corners, edges, cell, reach, samples)
+        # Keep close to a sharp edge, so that a shadow falling across the card counts for little.
+        reach = min(cell / 2, 1.5 * width + 0.05 * cell)
+        seen = contrast > 0.1 * np.percentile(contrast, 75).clip(1e-4)
         if seen.mean() < _MIN_SEEN:
             return None
         move, scatter, error = _solve(corners, edges, shifts, seen)
@@ -60,6 +66,12 @@ def refine(grey: Pixels, rough: Floats, white: NDArray[np.bool_]) -> tuple[Float
     if scatter * step > _MAX_SCATTER_CELLS * cell_px:
         return None
     return corners * step + origin, error * step
+
+
+def shows_shift(white: NDArray[np.bool_]) -> bool:
+    """Whether each axis has an inner line with edges facing both ways, as the fit would like."""
+    cells = white.astype(np.int8)
+    return all((np.ptp(np.diff(turned), axis=0) == 2).any() for turned in (cells, cells.T))
 
 
 def from_square(corners: Floats) -> Floats:
@@ -99,10 +111,15 @@ def _edges_of(white: NDArray[np.bool_]) -> _Edges:
 
 
 def _measure(
-    light: NDArray[np.float32], corners: Floats, edges: _Edges, cell: float, samples: int
-) -> tuple[Floats, Floats]:
-    """How far towards white each edge lies from where the corners put it, and its contrast."""
-    across = np.linspace(-_REACH_CELLS, _REACH_CELLS, samples) * cell
+    light: NDArray[np.float32],
+    corners: Floats,
+    edges: _Edges,
+    cell: float,
+    reach: float,
+    samples: int,
+) -> tuple[Floats, Floats, float]:
+    """Each edge's shift towards white and its contrast, and how wide the blurrier edges are."""
+    across = np.linspace(-reach, reach, samples)
     to_white = edges.to_white[:, None, None]
     along = to_white[..., ::-1] * (_ALONG_CELLS * cell)[:, None, None]
     grid = edges.middles[:, None, None] + along + to_white * across[:, None]
@@ -116,7 +133,8 @@ def _measure(
     at = (across[1:] + across[:-1]) / 2
     rise = np.diff(profiles) * np.clip(2.5 * (1 - np.abs(at) / across[-1]), 0, 1)
     contrast = rise.sum(axis=1)
-    return rise @ at / contrast.clip(1e-6), contrast
+    widths = contrast.clip(0) / rise.max(axis=1).clip(1e-6) * (across[1] - across[0])
+    return rise @ at / contrast.clip(1e-6), contrast, float(np.percentile(widths, 75))
 
 
 def _solve(
@@ -132,13 +150,13 @@ def _solve(
     normal *= np.sign(px_per_side)[:, None]
     shifts_px = shifts * np.abs(px_per_side)
 
-    # The unknowns: a small homography of the square, each axis's shift to white, each inner line.
+    # The unknowns: a small homography of the square, the shift to white, each inner line.
     moves = _motion(to_pixels, edges.middles)
     strays = edges.line_moves * np.abs(px_per_side)[:, None]
-    design = np.column_stack(
-        [np.einsum("ni,nij->nj", normal, moves), np.abs(edges.to_white), strays]
-    )
-    prior = np.diag([1e-9] * 10 + [1] * strays.shape[1])
+    unequal = np.abs(edges.to_white) @ (_UNEQUAL_SHIFT_PX, -_UNEQUAL_SHIFT_PX)
+    shift = np.full(len(at), _SHIFT_PX)
+    design = np.column_stack([np.einsum("ni,nij->nj", normal, moves), shift, unequal, strays])
+    prior = np.diag([1e-9] * 8 + [1] * (design.shape[1] - 8))
     weights, scatter = seen.astype(np.float64), 0.1
     for _ in range(3):  # a scratch or a shadow spoils a few edges
         covariance = np.linalg.inv(design.T * weights @ design + scatter**2 * prior)

@@ -24,7 +24,9 @@ DETAIL_PX = 1500
 _UNREADABLE = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, struct.error)
 # Earlier dates come from a camera whose clock was never set.
 _FIRST_YEAR = 2005
-# Peaks seen by benchmarks.decoding, rounded up.
+# Encoders write about ten. Each one costs a pass over all the pixels.
+_MAX_JPEG_SCANS = 100
+# The peaks that benchmarks.decoding sees, with room for files of more than 8 bits.
 _BYTES_PER_PIXEL = {"PNG": 10, "WEBP": 18, "AVIF": 20, "HEIF": 20}
 _FIXED_BYTES = 48 * 2**20
 
@@ -61,6 +63,9 @@ def inspect(data: bytes) -> Header:
         raise Problem("not_an_image", message, 415)
     if not containers.is_whole(data, kind):
         raise Problem("truncated_image", "The photo's file is truncated. Send it again.")
+    scans = containers.jpeg_scans(data) if kind == "JPEG" else 1
+    if scans > _MAX_JPEG_SCANS:
+        raise Problem("damaged_image", f"The JPEG is stored in over {_MAX_JPEG_SCANS} passes.")
     with opened(data) as image:
         _check_size(image.size, MAX_JPEG_PIXELS if kind == "JPEG" else MAX_OTHER_PIXELS)
         if kind == "PNG" and (exif := containers.png_exif(data)):
@@ -74,7 +79,7 @@ def inspect(data: bytes) -> Header:
             media_type=containers.MEDIA_TYPES[kind],
             orientation=orientation,
             taken_at=_taken_at(tags),
-            decode_bytes=_FIXED_BYTES + 2 * len(data) + _pixel_bytes(image, data, kind),
+            decode_bytes=_FIXED_BYTES + 2 * len(data) + _pixel_bytes(image, kind, scans),
             lens=Lens(
                 focal_mm=_positive(tags.get(ExifTags.Base.FocalLength)),
                 focal_35mm=_positive(tags.get(ExifTags.Base.FocalLengthIn35mmFilm)),
@@ -107,12 +112,12 @@ def _check_size(size: tuple[int, int], max_pixels: int) -> None:
         )
 
 
-def _pixel_bytes(image: Image.Image, data: bytes, kind: containers.Format) -> int:
+def _pixel_bytes(image: Image.Image, kind: containers.Format, scans: int) -> int:
     pixels = math.prod(image.size)
     if not isinstance(image, JpegImagePlugin.JpegImageFile):
         return pixels * _BYTES_PER_PIXEL[kind]
     # A JPEG is shrunk as it is read, but one in several scans is first held whole.
-    held = "progressive" in image.info or containers.jpeg_scans(data) > 1
+    held = "progressive" in image.info or scans > 1
     shrink = min(8, detail_shrink(image.size))
     return pixels * 2 * len(image.getbands()) * held + 10 * pixels // shrink**2
 

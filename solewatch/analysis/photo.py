@@ -68,7 +68,7 @@ def decode(data: bytes) -> Photo:
     shrink = detail_shrink((header.size.width, header.size.height))
     long_px = max(header.size.width, header.size.height) / shrink
     further = max(1.0, long_px / WORKING_PX)
-    if abs(further / round(further) - 1) <= 0.1:
+    if abs(further / round(further) - 1) <= 0.15:
         further = round(further)  # several times quicker than a fractional step
     detail, icc_profile = _read(data, header, shrink)
     working = _finish(detail, icc_profile, data, header, shrink, shrink * further)

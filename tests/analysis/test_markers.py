@@ -60,7 +60,8 @@ def test_unevenly_printed_cells_do_not_move_the_corners(side):
 def test_corners_are_in_the_upright_photos_pixels(orientation):
     picture = pasted(marker_card(12), size=(3001, 603), at=(2001, 103))
     (marker,) = find_markers(decode(turned(picture, orientation)))
-    assert corner_error_px(marker, square(2061, 163, 240)) < 0.3
+    assert marker.corners.mean(axis=0) == pytest.approx((2181, 283), abs=0.1)
+    assert marker.side_px == pytest.approx(240, rel=0.003)
 
 
 def test_a_marker_seen_in_a_mirror_is_found():
@@ -81,6 +82,15 @@ def test_a_scratch_on_an_edge_is_ignored():
     ImageDraw.Draw(picture).rectangle((252, 130, 268, 132), fill="white")
     (marker,) = find_markers(decode(encode(picture)))
     assert corner_error_px(marker, square(230, 130, 120)) < 0.15
+
+
+def test_a_shadow_across_the_card_does_little_harm():
+    pixels = np.asarray(pasted(marker_card(6)))
+    rows, columns = np.mgrid[:480, :640]
+    shade = 0.75 + 0.25 * np.tanh((columns + 0.4 * rows - 365) / 15)
+    shaded = Image.fromarray((pixels * shade[..., None]).astype(np.uint8))
+    (marker,) = find_markers(decode(encode(shaded)))
+    assert corner_error_px(marker, square(230, 130, 120)) < 0.2
 
 
 def test_only_the_chosen_dictionary_is_read():

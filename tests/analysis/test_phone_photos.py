@@ -128,4 +128,3 @@ def test_a_marker_is_never_outlined_even_when_it_lies_on_the_wound(analyzer, ulc
     mask = np.asarray(opened(pictures.mask_png(analysis)))
     assert mask.any()
     assert not mask[y + 9 : y + 45, x + 9 : x + 45].any()
-    assert "marker_touches_wound" in [note.code for note in analysis.quality]

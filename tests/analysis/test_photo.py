@@ -84,6 +84,7 @@ def test_a_motion_photo_is_read_as_its_still(kind, video):
         (b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom", (415, "not_an_image")),
         (encode(noisy(), "GIF"), (415, "not_an_image")),
         (b"\xff\xd8\xff\xd9", (422, "damaged_image")),
+        (encode(noisy())[:-2] + b"\xff\xda\0\2" * 100 + b"\xff\xd9", (422, "damaged_image")),
         (jpeg_claiming(12000, 10001), (413, "too_many_pixels")),
         (png_claiming(8000, 6501), (413, "too_many_pixels")),
         (png_claiming(1, 40_000_000), (413, "too_many_pixels")),

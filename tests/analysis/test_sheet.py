@@ -31,7 +31,8 @@ def test_the_markers_print_at_their_true_size(paper, side_mm, dictionary, page_m
     markers = find_markers(decode(encode(page, "PNG")), dictionary)
     assert len(markers) == count
     sides_mm = [marker.side_px / PX_PER_MM for marker in markers]
-    assert sides_mm == pytest.approx([side_mm] * count, rel=0.003)
+    assert sides_mm == pytest.approx([side_mm] * count, abs=1 / PX_PER_MM)
+    assert np.mean(sides_mm) == pytest.approx(side_mm, rel=0.002)
 
 
 def test_the_check_bar_is_100_mm():
