@@ -75,7 +75,7 @@ def train_tissue(
 
 
 @train.command("grader")
-def train_grader(data: Data, steps: Steps = 300, runs: Runs = _RUNS) -> None:
+def train_grader(data: Data, steps: Steps = 500, runs: Runs = _RUNS) -> None:
     """Train five folds and the final grader, each from ImageNet so that no fold saw its crops."""
     crops = labels.load(data)
     jobs = {

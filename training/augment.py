@@ -72,6 +72,37 @@ def degrade(rng: Generator, rgb: Pixels) -> Pixels:
     return rgb
 
 
+def blacken(rng: Generator, rgb: Pixels, wound: Pixels) -> tuple[Pixels, Pixels]:
+    """Turns a patch of skin dry and black, and gives its mask: the photos have few black toes.
+
+    The patch starts at a wound if there is one, and ends at the foot's edge.
+    """
+    red, green, blue = cv2.blur(rgb, (5, 5)).astype(np.float32).transpose(2, 0, 1)
+    skin = (red > 75) & (red > green) & (green > 0.85 * blue) | (wound > 127)
+    surely_skin = cv2.erode((skin & (red > 1.25 * blue)).astype(np.uint8), np.ones((9, 9)))
+    margin = len(wound) // 6
+    sites = wound > 127 if wound.max() > 127 else surely_skin
+    starts = margin + np.argwhere(sites[margin:-margin, margin:-margin])
+    if not len(starts):
+        return rgb, np.zeros_like(wound)
+
+    def mottle(cells: int) -> np.ndarray:
+        noise = rng.standard_normal((cells, cells), np.float32)
+        return cv2.resize(noise, wound.shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+    (y, x), (rows, columns) = rng.choice(starts), np.indices(wound.shape, np.float32)
+    radius = log_uniform(rng, 0.045, 0.22) * max(wound.shape)
+    reach = np.hypot(rows - y, (columns - x) * log_uniform(rng, 0.7, 1.4)) / radius
+    patch = skin & (reach + rng.uniform(0, 0.2) * mottle(10) < 1)
+    alpha = cv2.GaussianBlur(patch.astype(np.float32), (0, 0), 0.6 + radius * rng.uniform(0, 0.1))
+    relief = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) / np.float32(np.median(green[skin]) + 1)
+    texture = np.exp(rng.uniform(0, 0.3) * mottle(24) + rng.uniform(0, 0.25) * mottle(80))
+    tint = np.array([rng.uniform(1, 1.4), 1, rng.uniform(0.85, 1.2)])
+    level = min(rng.uniform(12, 48), 0.3 * red[y, x])
+    dead = cv2.convertScaleAbs((level * relief * texture)[..., None] * tint)
+    return cv2.blendLinear(dead, rgb, alpha, 1 - alpha), cv2.convertScaleAbs(alpha, alpha=255)
+
+
 def paste(rng: Generator, rgb: Pixels, wound: Pixels, patch: Pixels, alpha: Pixels) -> Pixels:
     """Lays `patch` somewhere that it hides no wound, if a few tries find such a place."""
     height, width = alpha.shape

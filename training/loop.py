@@ -54,6 +54,7 @@ def fit(
         if weights.requires_grad:
             share = schedule.backbone_share if name.startswith("backbone.") else 1
             groups[share, schedule.weight_decay * (weights.ndim > 1)].append(weights)
+    groups = dict(sorted(groups.items(), reverse=True))
     optimiser = torch.optim.AdamW(
         [{"params": group, "weight_decay": decay} for (_, decay), group in groups.items()],
         fused=True,

@@ -54,7 +54,7 @@ class Analyzer:
 
         found_scale, scale_notes = find_scale(photo, scale, markers, shapes)
         wounds = [window_of(photo, shape) for shape in shapes]
-        grades = [self.grader.grade_wound(photo.rgb, wound) for wound in wounds[:MAX_GRADED]]
+        grades = self.grader.grade_wounds(photo.rgb, wounds[:MAX_GRADED])
         regions = [
             geometry.measure(
                 shape,

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solewatch.analysis.networks import Network, Window, resized
+from solewatch.analysis.networks import Network, Window, resized, shared_windows
 from solewatch.analysis.photo import Pixels
 from solewatch.analysis.result import Wagner
 
 VIEW_PX = 160
 WORST_GRADE = 5
 
-_WOUND_SPAN = 1.3
+_WOUND_SPAN = 1.5
 _CONFIDENT = 0.75
 
 
@@ -21,10 +21,15 @@ class Grader:
     network: Network
     grades: Sequence[int]
 
-    def grade_wound(self, rgb: Pixels, wound: Window) -> Wagner:
-        estimate = self.grade(rgb[wound.widened(_WOUND_SPAN, Window.whole(rgb)).slices])
+    def grade_wounds(self, rgb: Pixels, wounds: Sequence[Window]) -> list[Wagner]:
+        """The wounds come largest first, so a fragment takes the grade of the ulcer it lies by."""
+        crops = shared_windows(wounds, lambda wound: crop_around(wound, Window.whole(rgb)))
+        estimates = {crop: self.grade(rgb[crop.slices]) for crop in set(crops)}
         # Grade 0 means intact skin, which the outline contradicts.
-        return estimate.model_copy(update={"confident": estimate.confident and estimate.grade > 0})
+        return [
+            each if each.grade else each.model_copy(update={"confident": False})
+            for each in map(estimates.__getitem__, crops)
+        ]
 
     def grade(self, rgb: Pixels) -> Wagner:
         view = resized(rgb, VIEW_PX, VIEW_PX)
@@ -39,6 +44,11 @@ class Grader:
             confident=bool(chances.max() >= _CONFIDENT),
             probabilities=dict(zip(map(str, self.grades), chances.round(4).tolist(), strict=True)),
         )
+
+
+def crop_around(wound: Window, frame: Window) -> Window:
+    """Never so small that it must be enlarged, which makes any dark speck look like necrosis."""
+    return wound.widened(_WOUND_SPAN, frame, VIEW_PX)
 
 
 def worst(estimates: Sequence[Wagner]) -> Wagner:

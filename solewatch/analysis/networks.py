@@ -1,7 +1,7 @@
 """Runs an ONNX network on a window of the photo."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -53,9 +53,9 @@ class Window:
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
 
-    def widened(self, factor: float, frame: "Window") -> "Window":
+    def widened(self, factor: float, frame: "Window", least_px: int = 0) -> "Window":
         """A square around this window, moved into the frame, and cut where the frame is smaller."""
-        span = round(factor * (self.span + _CONTEXT * frame.span))
+        span = max(least_px, round(factor * (self.span + _CONTEXT * frame.span)))
         width, height = min(span, frame.width), min(span, frame.height)
         left = min(max(0, self.left + (self.width - width) // 2), frame.width - width)
         top = min(max(0, self.top + (self.height - height) // 2), frame.height - height)
@@ -74,6 +74,14 @@ class Window:
             for side in (self.width, self.height)
         )
         return resized(rgb[self.slices], width, height)
+
+
+def shared_windows(wounds: Sequence[Window], around: Callable[[Window], Window]) -> list[Window]:
+    """A window for each wound. A wound that lies in an earlier one's window shares it."""
+    windows: list[Window] = []
+    for wound in wounds:
+        windows.append(next((seen for seen in windows if seen.holds(wound)), around(wound)))
+    return windows
 
 
 def resized(rgb: Pixels, width: int, height: int) -> Pixels:

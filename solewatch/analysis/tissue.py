@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from solewatch.analysis.networks import Network, Window
+from solewatch.analysis.networks import Network, Window, shared_windows
 from solewatch.analysis.photo import Pixels
 from solewatch.analysis.result import Tissue
 
@@ -27,13 +27,9 @@ class Kind(IntEnum):
 
 def map_tissue(network: Network, rgb: Pixels, wounds: Sequence[Window]) -> Pixels:
     """The `Kind` of each pixel in and around the wounds, which come largest first."""
-    frame = Window.whole(rgb)
-    windows: list[Window] = []
-    for wound in wounds:
-        if not any(seen.holds(wound) for seen in windows):
-            windows.append(wound.widened(_WOUND_SPAN, frame))
+    windows = shared_windows(wounds, lambda wound: wound.widened(_WOUND_SPAN, Window.whole(rgb)))
     kinds = np.full(rgb.shape[:2], Kind.OTHER, np.uint8)
-    for window in reversed(windows):
+    for window in reversed(dict.fromkeys(windows)):
         (logits,) = network(window.view(rgb, VIEW_PX)[None])
         fine = cv2.resize(logits[0].transpose(1, 2, 0), None, fx=4, fy=4).argmax(axis=2)
         kinds[window.slices] = cv2.resize(

@@ -23,16 +23,21 @@ class GradedCrop:
 
 def load(data: Path) -> list[GradedCrop]:
     table = data / "wagner" / "labels.csv"
+    try:
+        header, *rows = csv.reader(table.read_text("utf-8-sig").splitlines() or [""])
+    except UnicodeDecodeError as error:
+        raise SetupError(f"{table} must be saved as UTF-8.") from error
     crops = []
-    with table.open(encoding="utf-8-sig", newline="") as lines:
-        for number, row in enumerate(csv.DictReader(lines), start=2):
-            file, grade, group = ((row.get(k) or "").strip() for k in ("file", "grade", "group"))
-            if not (file and group and grade in map(str, range(WORST_GRADE + 1))):
-                raise SetupError(
-                    f"{table}, row {number}: the comma-separated columns must be "
-                    f"file, grade (0 to {WORST_GRADE}) and group."
-                )
+    for number, row in enumerate(rows, start=2):
+        cells = {key.strip().lower(): cell.strip() for key, cell in zip(header, row, strict=False)}
+        file, grade, group = (cells.get(key, "") for key in ("file", "grade", "group"))
+        if file and group and grade in map(str, range(WORST_GRADE + 1)):
             crops.append(GradedCrop(LabelledPhoto(table.parent / file), int(grade), group))
+        elif "".join(row).strip():
+            raise SetupError(
+                f"{table}, row {number}: the comma-separated columns must be "
+                f"file, grade (0 to {WORST_GRADE}) and group."
+            )
     if len(grades_of(crops)) < 2:
         raise SetupError(f"{table} must hold at least two different grades.")
     return crops

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from solewatch.analysis.grading import VIEW_PX, WORST_GRADE
+from solewatch.analysis.grading import VIEW_PX, WORST_GRADE, crop_around
 from solewatch.analysis.networks import Window, resized
 from training import augment, photos
 from training.augment import log_uniform
@@ -18,8 +18,9 @@ from training.photos import LabelledPhoto, Pixels
 
 Sample = tuple[Pixels, range]
 
-_INTACT = range(1)
-_BLACK_LEVEL = 60
+_BLACK_LEVEL = 70
+# Severe wounds are drawn more often, since missing one costs more than a false alarm.
+_SEVERE_ODDS = 1.8
 
 
 class Samples:
@@ -42,55 +43,61 @@ class Samples:
 
     def draw(self, rng: Generator) -> Sample:
         kinds = (self._graded, self._ungraded_wound, self._intact, self._repainted_frame)
-        rgb, grades = kinds[rng.choice(len(kinds), p=(0.68, 0.1, 0.07, 0.15))](rng)
-        if rng.random() < 0.2:  # a small wound's crop holds few pixels
-            side = int(log_uniform(rng, 48, VIEW_PX))
+        rgb, grades = kinds[rng.choice(len(kinds), p=(0.65, 0.1, 0.12, 0.13))](rng)
+        if rng.random() < 0.2:  # a small or soft photo
+            side = int(log_uniform(rng, 64, VIEW_PX))
             rgb = resized(resized(rgb, side, side), VIEW_PX, VIEW_PX)
         # Colour carries much of a grade, so the change of light is halved.
         rgb = cv2.addWeighted(rgb, 0.5, augment.relight(rng, rgb), 0.5, 0)
         return augment.degrade(rng, rgb), grades
 
     def _graded(self, rng: Generator) -> Sample:
-        grade = int(rng.choice(list(self._by_grade)))
-        return _framed(rng, _pick(rng, self._by_grade[grade]).rgb, 0.6, 1.3), range(
-            grade, grade + 1
-        )
+        odds = np.where(np.array(list(self._by_grade)) >= 3, _SEVERE_ODDS, 1)
+        grade = int(rng.choice(list(self._by_grade), p=odds / odds.sum()))
+        crop = _pick(rng, self._by_grade[grade]).rgb
+        return _framed(rng, crop, 0.6, 1.3), range(grade, grade + 1)
 
     def _ungraded_wound(self, rng: Generator) -> Sample:
-        """An outlined wound is open, and how much of it is black narrows its grade."""
         photo = _pick(rng, self._outlined[rng.choice(3, p=(0.6, 0.15, 0.25))])
-        black = np.mean(photo.rgb[photo.mask > 0].max(axis=1) < _BLACK_LEVEL)
-        grades = range(3 if black > 0.45 else 1, 3 if black < 0.05 else WORST_GRADE + 1)
-        window = _wounds(photo).widened(1.3, Window.whole(photo.rgb))
-        return _framed(rng, photo.rgb[window.slices], 0.8, 1.15), grades
+        rings, _ = cv2.findContours(photo.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        largest = Window(*cv2.boundingRect(max(rings, key=cv2.contourArea)))
+        near = crop_around(largest, Window.whole(photo.rgb)).slices
+        crop = photo.rgb[near]
+        return _framed(rng, crop, 0.55, 1.1), _possible_grades(crop[photo.mask[near] > 0])
 
     def _intact(self, rng: Generator) -> Sample:
-        if rng.random() < 0.45:
-            return _framed(rng, _pick(rng, self._skin).rgb, 0.6, 1.3), _INTACT
-        return _framed(rng, _pick(rng, self._feet).rgb, 0.3, 1.1), _INTACT
+        pool, closest = (self._skin, 0.6) if rng.random() < 0.35 else (self._feet, 0.3)
+        rgb = _framed(rng, _pick(rng, pool).rgb, closest, 1.1)
+        return _perhaps_blackened(rng, rgb, np.zeros(rgb.shape[:2], np.uint8))
 
     def _repainted_frame(self, rng: Generator) -> Sample:
-        """A foot whose small ulcer is painted out or, half the time, covered with necrosis."""
+        """A foot in a clinic, with its small ulcer painted out."""
         photo = _pick(rng, self._slightly_wounded)
         frame, wound = Window.whole(photo.rgb), _wounds(photo)
-        rgb, grades = photo.rgb.copy(), _INTACT
+        rgb = photo.rgb.copy()
         near = wound.widened(1, frame).slices
         hole = cv2.dilate(photo.mask[near], np.ones((7, 7), np.uint8))
         rgb[near] = cv2.inpaint(rgb[near], hole, 2, cv2.INPAINT_TELEA)
-        necrotic = [grade for grade in self._by_grade if grade >= 3]
-        if necrotic and rng.random() < 0.45:
-            grade = int(rng.choice(necrotic))
-            place = wound.widened(log_uniform(rng, 0.9, 1.8), frame)
-            size = min(place.width, place.height)
-            source = _pick(rng, self._by_grade[grade]).rgb
-            patch, alpha = augment.cut_out(rng, source, size)
-            patch = cv2.convertScaleAbs(patch, alpha=rng.uniform(25, 70) / max(patch.mean(), 25))
-            alpha = cv2.GaussianBlur(alpha, (0, 0), size * rng.uniform(0.01, 0.06))
-            ground = rgb[place.slices][:size, :size]
-            ground[:] = augment.paste(rng, ground, np.zeros_like(alpha), patch, alpha)
-            grades = range(grade, WORST_GRADE + 1)
-        around = wound.widened(log_uniform(rng, 3.5, 12), frame)
-        return _framed(rng, rgb[around.slices], 1, 1.05, drift=0), grades
+        around = wound.widened(log_uniform(rng, 3.5, 12), frame).slices
+        rgb, mask = (resized(plane[around], VIEW_PX, VIEW_PX) for plane in (rgb, photo.mask))
+        rgb, grades = _perhaps_blackened(rng, rgb, mask)
+        return _framed(rng, rgb, 1, 1.05, drift=0), grades
+
+
+def _perhaps_blackened(rng: Generator, intact: Pixels, where: Pixels) -> Sample:
+    if rng.random() < 0.4:
+        rgb, dead = augment.blacken(rng, intact, where)
+        if np.mean(dead > 127) > 0.003:
+            return rgb, range(3, WORST_GRADE + 1)
+    return intact, range(1)
+
+
+def _possible_grades(bed: Pixels) -> range:
+    """An outlined wound is open. The graded crops go from a red bed through slough to black."""
+    black = np.mean(bed.max(axis=1) < _BLACK_LEVEL)
+    red = np.mean(bed[:, 0] > 1.4 * bed[:, 1])
+    lowest = 3 if black > 0.4 else 2 if red < 0.25 else 1
+    return range(lowest, 3 if black < 0.08 else WORST_GRADE + 1)
 
 
 def _pick(rng: Generator, pool: list[LabelledPhoto]) -> LabelledPhoto:

@@ -12,14 +12,15 @@ from training.augment import log_uniform
 from training.photos import LabelledPhoto, Pixels
 
 _SHARES = {
-    "fuseg": 0.69,
+    "fuseg": 0.68,
     "medetec/feet": 0.07,
     "medetec/pressure": 0.12,
-    "no-wound/feet": 0.03,
+    "no-wound/feet": 0.04,
     "no-wound/skin": 0.025,
     "no-wound/objects": 0.055,
     "clutter": 0.01,
 }
+_BLACKENED = {"no-wound/feet": 0.35, "no-wound/skin": 0.15}
 
 
 class Samples:
@@ -36,6 +37,9 @@ class Samples:
         else:
             photo = self._pick(rng, name)
             rgb, mask = augment.view(rng, photo.rgb, photo.mask, *_framing(rng, photo, side), side)
+        if rng.random() < (0.03 if mask.any() else _BLACKENED.get(name, 0)):
+            rgb, dead = augment.blacken(rng, rgb, mask)
+            mask = np.maximum(mask, dead)
         if rng.random() < 0.15:
             produce = self._pick(rng, "no-wound/objects").rgb
             size = int(log_uniform(rng, 20, 110))

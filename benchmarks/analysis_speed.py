@@ -1,0 +1,111 @@
+"""The whole analysis of a 12 MP JPEG, against the usual pipeline's outline alone, on one core.
+
+The usual pipeline decodes the whole photo with Pillow, resizes it, and runs a ResNet-34 U-Net at
+512 px in onnxruntime. Its weights here are random, which does not change its time.
+Needs the `train` extra.
+"""
+
+import argparse
+import io
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+import timm
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor, nn
+
+from solewatch.analysis import networks
+from solewatch.analysis.analyzer import Analyzer
+from solewatch.analysis.markers import DEFAULT_DICTIONARY, aruco_dictionary
+from training import photos
+from training.backbones import Normalise
+from training.weights import write_onnx
+
+TARGET_RATIO = 10
+PHOTOS = 12
+REPEATS = 3
+
+
+class ResNet34UNet(nn.Module):
+    """With the decoder that segmentation_models.pytorch builds by default: 24.4 M parameters."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.normalise = Normalise()
+        self.encoder = timm.create_model("resnet34", features_only=True, zero_init_last=False)
+        widths = zip((768, 384, 192, 128, 32), (256, 128, 64, 32, 16), strict=True)
+        self.decoder = nn.ModuleList(
+            nn.Sequential(*_convolution(inputs, outputs), *_convolution(outputs, outputs))
+            for inputs, outputs in widths
+        )
+        self.head = nn.Conv2d(16, 1, 3, padding=1)
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        *skips, features = self.encoder(self.normalise(rgb))
+        for block in self.decoder:
+            features = nn.functional.interpolate(features, scale_factor=2)
+            features = block(torch.cat([features, skips.pop()], 1) if skips else features)
+        return self.head(features)
+
+
+def _convolution(inputs: int, outputs: int) -> list[nn.Module]:
+    return [
+        nn.Conv2d(inputs, outputs, 3, padding=1, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(),
+    ]
+
+
+def phone_photo(path: Path) -> bytes:
+    """A foot photo at 12 MP, with a marker, and enough grain to be as large as a phone's file."""
+    rgb = np.array(ImageOps.fit(Image.open(path).convert("RGB"), (3024, 4032)))
+    square = aruco_dictionary(DEFAULT_DICTIONARY).generateImageMarker(7, 240)
+    rgb[100:460, 100:460] = np.pad(np.where(square, 235, 25), 60, constant_values=235)[..., None]
+    grain = 4 * np.random.default_rng(0).standard_normal((4032, 3024, 1), np.float32)
+    return photos.as_jpeg((cv2.GaussianBlur(rgb, (0, 0), 1) + grain).clip(0, 255), 92)
+
+
+def cpu_ms(job: Callable[[bytes], object], photo: bytes) -> float:
+    times = []
+    for _ in range(REPEATS):
+        start = time.process_time()
+        job(photo)
+        times.append(time.process_time() - start)
+    return 1000 * float(np.median(times))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the public photo sets")
+    data = parser.parse_args().data
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
+    with TemporaryDirectory() as folder:
+        write_onnx(ResNet34UNet(), Path(folder) / "unet.onnx")
+        unet = networks.load(Path(folder) / "unet.onnx")
+
+    def usual(photo: bytes) -> object:
+        picture = Image.open(io.BytesIO(photo)).convert("RGB").resize((512, 512), Image.BILINEAR)
+        return unet(np.asarray(picture)[None])
+
+    analyzer = Analyzer.load()
+    files = [phone_photo(photo.path) for photo in photos.load(data, "fuseg", "tune")[:PHOTOS]]
+    measured = sum(analyzer.analyze(file).area_cm2_range is not None for file in files)
+    ours, theirs = np.array([(cpu_ms(analyzer.analyze, f), cpu_ms(usual, f)) for f in files]).T
+    ratio = theirs.mean() / ours.mean()
+    megabytes = np.mean([len(file) for file in files]) / 1e6
+    print(f"{len(files)} photos of {megabytes:.1f} MB; a wound was measured in {measured}")
+    print(f"Solewatch       {ours.mean():6.1f} ms (slowest {ours.max():.1f})")
+    print(f"Usual pipeline  {theirs.mean():6.1f} ms")
+    print(f"{ratio:.1f}× faster; the target is {TARGET_RATIO}×")
+    sys.exit(ratio < TARGET_RATIO)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from solewatch.analysis.grading import Grader, worst
+from solewatch.analysis.networks import Window
+
+RGB = np.zeros((750, 1000, 3), np.uint8)
+
+
+def believing(chances, grades=(0, 1, 2, 3)):
+    return Grader(lambda batch: [np.log([chances] * len(batch))], grades)
+
+
+@pytest.mark.parametrize(
+    ("grades", "chances", "grade", "or_worse"),
+    [
+        ((0, 1, 2, 3), [0.05, 0.05, 0.1, 0.8], 3, True),
+        ((0, 1, 2, 3), [0.05, 0.05, 0.8, 0.1], 2, False),
+        ((1, 3, 4), [0.1, 0.8, 0.1], 3, False),
+        ((1, 3, 4), [0.1, 0.1, 0.8], 4, True),
+        ((0, 5), [0.1, 0.9], 5, False),
+    ],
+)
+def test_only_the_top_class_below_five_means_or_worse(grades, chances, grade, or_worse):
+    estimate = believing(chances, grades).grade(RGB)
+    assert (estimate.grade, estimate.or_worse) == (grade, or_worse)
+    assert estimate.probabilities == dict(zip(map(str, grades), chances, strict=True))
+
+
+def test_a_close_call_is_not_confident():
+    assert not believing([0.02, 0.5, 0.46, 0.02]).grade(RGB).confident
+
+
+def test_an_outlined_wound_is_never_a_confident_grade_zero():
+    grader = believing([0.97, 0.01, 0.01, 0.01])
+    assert grader.grade(RGB).confident
+    assert not grader.grade_wounds(RGB, [Window(10, 10, 50, 50)])[0].confident
+
+
+def test_each_wound_is_graded_on_its_own_crop_and_the_worst_stands():
+    def dark_is_severe(batch):
+        return [np.array([[0, 9, 0, 0] if view.mean() > 100 else [0, 0, 0, 2] for view in batch])]
+
+    rgb = RGB.copy()
+    rgb[:, :500] = 200
+    wounds = [Window(100, 300, 150, 150), Window(800, 300, 30, 30)]
+    estimates = Grader(dark_is_severe, range(4)).grade_wounds(rgb, wounds)
+    assert [each.grade for each in estimates] == [1, 3]
+    assert worst(estimates).grade == 3
