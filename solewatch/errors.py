@@ -1,5 +1,6 @@
 """The errors that users see."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 
@@ -32,6 +33,21 @@ def not_found(what: str) -> Problem:
 
 def forbidden(message: str) -> Problem:
     return Problem("forbidden", message, 403)
+
+
+def invalid(faults: Iterable[Mapping[str, Any]]) -> Problem:
+    """Names each of pydantic's faults, without echoing the input, which may be a password."""
+    errors = [
+        {
+            "field": ".".join(str(part) for part in fault["loc"] if part not in ("body", "query")),
+            "message": "has a character that is not allowed"
+            if fault["type"] == "string_pattern_mismatch"
+            else fault["msg"].removeprefix("Value error, "),
+        }
+        for fault in list(faults)[:20]
+    ]
+    detail = "; ".join(": ".join(filter(None, error.values())) for error in errors)
+    return Problem("invalid_input", detail, members={"errors": errors})
 
 
 class SetupError(Exception):

@@ -1,10 +1,17 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from solewatch import migrations
+from solewatch.config import Settings
+from solewatch.db import connect
+from solewatch.install import open_clinic
+from solewatch.storage.keys import new_key
 from tests import servers
+from tests.harness import Site, unique
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -33,6 +40,57 @@ def s3():
     """A real SeaweedFS, with `endpoint_url`, `region`, `access_key` and `secret_key`."""
     with _server(servers.SeaweedFS) as server:
         yield server
+
+
+@pytest.fixture(scope="session", params=["embedded", "production"])
+def new_settings(request, tmp_path_factory):
+    """Makes the settings of an empty installation: on SQLite and files, then PostgreSQL and S3."""
+    production = request.param == "production"
+    postgres, s3 = map(request.getfixturevalue, ["postgres", "s3"]) if production else (None, None)
+
+    def make(migrated=True, **overrides):
+        values = {"data_dir": tmp_path_factory.mktemp("installation") / "data"}
+        if production:
+            values |= {
+                "database_url": postgres.create_database(),
+                "keys": new_key(),
+                "s3_bucket": unique("test"),
+                "s3_endpoint_url": s3.endpoint_url,
+                "s3_access_key": s3.access_key,
+                "s3_secret_key": s3.secret_key,
+            }
+        if migrated:
+            with connect(Settings(_env_file=None, **values)) as engine:
+                migrations.upgrade(engine)
+        return values | overrides
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def site(new_settings):
+    """One clinic that tests share, each with people of its own."""
+    with open_clinic(Settings(_env_file=None, **new_settings(clinic_phone="555 0100"))) as clinic:
+        yield Site(clinic)
+
+
+@pytest.fixture
+def new_site(new_settings):
+    """Makes an empty clinic with the given settings."""
+    with ExitStack() as stack:
+        yield lambda **overrides: Site(
+            stack.enter_context(open_clinic(Settings(_env_file=None, **new_settings(**overrides))))
+        )
+
+
+@pytest.fixture
+def nurse(site):
+    return site.clinician()
+
+
+@pytest.fixture
+def patient(site, nurse):
+    return site.patient(nurse)
 
 
 def _server(kind):

@@ -1,0 +1,1 @@
+"""Who can log in, and as what."""

@@ -1,0 +1,111 @@
+"""Routers whose routes are closed by default, and run in one transaction each."""
+
+import inspect
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security import OAuth2PasswordBearer
+from pydantic import AfterValidator
+from starlette.concurrency import run_in_threadpool
+
+from solewatch.accounts import logins
+from solewatch.clinic import Actor, Call, Clinic, Work
+from solewatch.fields import Paging
+
+_bearer = OAuth2PasswordBearer("/auth/token", refreshUrl="/auth/token", auto_error=False)
+
+
+class TransactionalRoute(APIRoute):
+    """Commits a route's `Work` before it answers, on the thread that ran it.
+
+    A `yield` dependency would commit on another thread, and could wait for one while every thread
+    waits for the locks that it holds.
+    """
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        @wraps(endpoint)
+        def in_transaction(**arguments: Any) -> Any:
+            work = next((value for value in arguments.values() if isinstance(value, Work)), None)
+            if work is None:
+                return endpoint(**arguments)
+            with work:
+                return endpoint(**arguments)
+
+        asynchronous = inspect.iscoroutinefunction(endpoint)
+        super().__init__(path, endpoint if asynchronous else in_transaction, **options)
+
+
+class AuthenticatedRoute(TransactionalRoute):
+    """Authenticates first, since FastAPI reads the whole body before any dependency runs."""
+
+    async def identify(self, request: Request) -> Actor:
+        token = await _bearer(request) or ""
+        return await run_in_threadpool(logins.authenticate, request.app.state.clinic, token)
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def authenticated(request: Request) -> Response:
+            request.state.actor = await self.identify(request)
+            return await handle(request)
+
+        return authenticated
+
+
+def closed_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=AuthenticatedRoute, dependencies=[Depends(_bearer)])
+
+
+def public_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=TransactionalRoute)
+
+
+# These are coroutines only so that FastAPI spends no thread on them.
+async def _clinic(request: Request) -> Clinic:
+    clinic: Clinic = request.app.state.clinic
+    return clinic
+
+
+async def _actor(request: Request) -> Actor:
+    actor: Actor = request.state.actor
+    return actor
+
+
+async def _work(request: Request) -> Work:
+    return Work(request.app.state.clinic)
+
+
+async def _call(request: Request) -> Call:
+    return Call(request.app.state.clinic, request.state.actor)
+
+
+async def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+async def _paging(
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+) -> Paging:
+    return Paging(offset, limit)
+
+
+CurrentClinic = Annotated[Clinic, Depends(_clinic)]
+CurrentActor = Annotated[Actor, Depends(_actor)]
+PublicWork = Annotated[Work, Depends(_work)]
+CurrentCall = Annotated[Call, Depends(_call)]
+Address = Annotated[str, Depends(_address)]
+Paged = Annotated[Paging, Depends(_paging)]
+OptionalToken = Annotated[str | None, Depends(_bearer)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(max_length=200, description="Any text that is new for each submission; reuse to retry"),
+]
+Wait = Annotated[
+    float,
+    Query(ge=0, allow_inf_nan=False, description="Seconds to wait for the analysis; 60 at most"),
+    AfterValidator(lambda seconds: min(seconds, 60)),
+]

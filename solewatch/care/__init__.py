@@ -1,0 +1,1 @@
+"""What is recorded at a visit: wounds, treatments, examinations, the plan and messages."""

@@ -1,0 +1,116 @@
+"""Opens, changes and closes wounds, and records their treatment."""
+
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import delete
+
+from solewatch.care.schemas import Plan
+from solewatch.clinic import Call, Work
+from solewatch.db import added, now
+from solewatch.errors import Problem, forbidden, not_found
+from solewatch.patients import access
+from solewatch.patients.access import CLINICIANS
+from solewatch.scans import sightings
+from solewatch.triage import alerts
+from solewatch.triage.refresh import refresh
+from solewatch.wounds import service as wounds
+from solewatch.wounds.schemas import NewTreatment, NewWound, WoundChange, WoundView
+from solewatch.wounds.tables import OPEN, Status, Wound, WoundEvent
+
+_CLINICIANS_FIELDS = {"status", "status_at", "baseline_from"}
+_ENDED_BY_CLOSING = {
+    "new_ulcer",
+    "recurrence",
+    "higher_grade",
+    "worsening",
+    "four_week_check_failed",
+}
+
+
+def open_wound(call: Call, patient_id: UUID, new: NewWound) -> WoundView:
+    access.write(call, patient_id, "wound.open")
+    wound = Wound(patient_id=patient_id, **new.model_dump())
+    _claim(call, wound)
+    return _refreshed(call, added(call.db, wound))
+
+
+def list_wounds(call: Call, patient_id: UUID) -> list[WoundView]:
+    access.read(call, patient_id, "wounds.read")
+    events = wounds.events_by_wound(call, patient_id)
+    return [WoundView.of(it, events=events[it.id]) for it in wounds.of_patient(call, patient_id)]
+
+
+def get(call: Call, wound_id: UUID) -> WoundView:
+    return _describe(call, access.read_row(call, Wound, wound_id, "wound.read"))
+
+
+def change(call: Call, wound_id: UUID, change: WoundChange) -> WoundView:
+    wound = access.write_row(call, Wound, wound_id, "wound.change")
+    if change.model_fields_set & _CLINICIANS_FIELDS and call.actor.role != "clinician":
+        raise forbidden("Only a clinician changes a wound's status or baseline.")
+    for name in change.model_fields_set - {"status", "status_at"}:
+        setattr(wound, name, getattr(change, name))
+    if wound.opened_by == "photo":
+        _claim(call, wound)
+    if change.status and change.status != wound.status:
+        _set_status(call, wound, change.status, change.status_at or now())
+    return _refreshed(call, wound)
+
+
+def remove(call: Call, wound_id: UUID) -> None:
+    """For a wound that was entered by mistake."""
+    wound = access.write_row(call, Wound, wound_id, "wound.delete", CLINICIANS)
+    if any(seen.wound_id == wound.id for seen in sightings.of_patient(call, wound.patient_id)):
+        raise Problem("wound_has_scans", "Move or void this wound's scans first.", 409)
+    patient_id = wound.patient_id
+    call.db.delete(wound)
+    call.db.flush()
+    call.db.expire_all()
+    refresh(call, patient_id)
+
+
+def add_treatment(call: Call, wound_id: UUID, new: NewTreatment) -> WoundView:
+    wound = access.write_row(call, Wound, wound_id, "treatment.add", CLINICIANS)
+    _add_event(call, wound, new.kind, new.at or now(), new.note)
+    return _refreshed(call, wound)
+
+
+def remove_event(call: Call, wound_id: UUID, event_id: UUID) -> None:
+    wound = access.write_row(call, Wound, wound_id, "event.delete", CLINICIANS)
+    event = delete(WoundEvent).where(WoundEvent.id == event_id, WoundEvent.wound_id == wound.id)
+    if not call.db.scalar(event.returning(WoundEvent.id)):
+        raise not_found("event")
+    refresh(call, wound.patient_id)
+
+
+def set_plan(call: Call, patient_id: UUID, plan: Plan) -> Plan:
+    patient = access.write(call, patient_id, "plan.change", CLINICIANS)
+    patient.photo_interval_days = plan.photo_interval_days
+    refresh(call, patient_id)
+    return plan
+
+
+def _claim(call: Call, wound: Wound) -> None:
+    wound.opened_by = "clinician" if call.actor.role == "clinician" else "patient"
+
+
+def _set_status(call: Call, wound: Wound, status: Status, at: datetime) -> None:
+    _add_event(call, wound, status, at)
+    if status not in OPEN:
+        for alert in alerts.unresolved(call, wound.patient_id):
+            if alert.wound_id == wound.id and alert.reason in _ENDED_BY_CLOSING:
+                alerts.resolve(call, alert, f"The wound was marked {status}.")
+
+
+def _add_event(call: Call, wound: Wound, kind: str, at: datetime, note: str | None = None) -> None:
+    call.db.add(WoundEvent(wound_id=wound.id, kind=kind, at=at, note=note, author_id=call.actor.id))
+
+
+def _refreshed(work: Work, wound: Wound) -> WoundView:
+    refresh(work, wound.patient_id)
+    return _describe(work, wound)
+
+
+def _describe(work: Work, wound: Wound) -> WoundView:
+    return WoundView.of(wound, events=wounds.events_by_wound(work, wound.patient_id)[wound.id])

@@ -1,0 +1,99 @@
+"""The commands that keep running."""
+
+import signal
+import sys
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from solewatch.errors import SetupError
+
+if TYPE_CHECKING:
+    from solewatch.clinic import Clinic
+
+commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    tls_cert: Annotated[Path | None, typer.Option(help="The certificate chain, as PEM.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(help="Its private key, as PEM.")] = None,
+    self_signed: Annotated[
+        bool, typer.Option("--self-signed", help="Make a certificate, for trials.")
+    ] = False,
+    worker: Annotated[bool, typer.Option(help="Analyse photos in this process too.")] = True,
+) -> None:
+    """Run the API, the web pages and a worker. An empty data folder is set up by itself."""
+    from solewatch import certificates, server
+    from solewatch.analysis import manifest
+    from solewatch.config import load_settings
+    from solewatch.install import open_clinic
+    from solewatch.logs import configure_logs
+    from solewatch.worker.run import running
+
+    if bool(tls_cert) != bool(tls_key) or (self_signed and tls_cert):
+        raise SetupError("Give both --tls-cert and --tls-key, or --self-signed alone.")
+    configure_logs()
+    settings = load_settings()
+    manifest.verify(settings.models_dir)
+    if self_signed:
+        tls_cert, tls_key = certificates.self_signed(settings.data_dir, host)
+    tls = server.tls_context(tls_cert, tls_key) if tls_cert and tls_key else None
+    listener = server.listen(settings, host, port, tls)
+
+    with ExitStack() as stack:
+        clinic = stack.enter_context(open_clinic(settings))
+        if worker:
+            stack.enter_context(running(clinic))
+        _greet(clinic, listener.url, tls_cert if self_signed else None)
+        _stop_signal()  # uvicorn raises the signal again once it has stopped; the worker goes next
+        server.create_server(clinic, listener).run([listener.socket])
+
+
+@commands.command()
+def worker() -> None:
+    """Run a worker alone: it analyses photos and sends notifications."""
+    from solewatch.config import load_settings
+    from solewatch.install import open_clinic
+    from solewatch.logs import configure_logs
+    from solewatch.worker.run import running
+
+    configure_logs()
+    with open_clinic(load_settings()) as clinic, running(clinic):
+        stop = _stop_signal()
+        typer.echo("The worker is running.")
+        stop.wait()
+
+
+def _stop_signal() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def _greet(clinic: "Clinic", url: str, certificate: Path | None) -> None:
+    from sqlalchemy import select
+
+    from solewatch.accounts.tables import User
+
+    lines = [f"Solewatch is at {url}", f"  Web pages: {url}/app", f"  API docs:  {url}/docs"]
+    if certificate:
+        lines.append(f"  Clients must trust the self-signed {certificate}")
+    with clinic.work() as work:
+        if not work.db.scalar(select(User.id).where(User.role == "admin").limit(1)):
+            lines += [
+                "Patients register themselves. Next, in another terminal, add the first admin:",
+                f"  {_own_command()} users add NAME --role admin --email ADDRESS",
+            ]
+    typer.echo("\n".join(lines))
+
+
+def _own_command() -> str:
+    """As it was typed, since its environment may not be on the PATH."""
+    return sys.argv[0] if Path(sys.argv[0]).stem == "solewatch" else "python -m solewatch"

@@ -1,0 +1,140 @@
+"""How urgent a foot is, after NICE NG19, and what the patient is told."""
+
+from collections.abc import Collection, Iterable
+from datetime import date
+from typing import Literal, get_args
+
+from pydantic import Field
+
+from solewatch.clinical.frozen import Frozen
+
+Level = Literal["routine", "monitor", "prompt", "immediate"]
+RedFlag = Literal[
+    "fever", "spreading_redness", "black_tissue", "cold_foot", "pus", "hot_swollen_foot"
+]
+Reason = Literal[
+    RedFlag,
+    "gangrene",
+    "deep_infection",
+    "systemic_infection",
+    "severe_ischaemia",
+    "deep_ulcer_estimate",
+    "infection",
+    "possible_charcot",
+    "new_ulcer",
+    "recurrence",
+    "higher_grade",
+    "worsening",
+    "four_week_check_failed",
+    "unplaced",
+    "open_wound",
+    "scan_failed",
+    "photo_overdue",
+    "known_finding",
+    "not_analysed_yet",
+    "retake",
+    "photo_refused",
+    "not_recorded",
+    "wound_not_seen",
+    "area_not_measured",
+    "red_flags_not_answered",
+    "voided",
+]
+
+LEVELS: tuple[Level, ...] = get_args(Level)
+RED_FLAGS: tuple[RedFlag, ...] = get_args(RedFlag)
+
+# A reason with no level says what was not assessed.
+REASONS: dict[Reason, tuple[Level | None, str]] = {
+    "fever": ("immediate", "Fever"),
+    "spreading_redness": ("immediate", "Spreading redness"),
+    "black_tissue": ("immediate", "Black tissue"),
+    "cold_foot": ("immediate", "A cold foot"),
+    "gangrene": ("immediate", "Gangrene"),
+    "deep_infection": ("immediate", "Deep or bone infection is suspected"),
+    "systemic_infection": ("immediate", "Infection with signs in the whole body"),
+    "severe_ischaemia": ("immediate", "Very poor blood flow"),
+    "deep_ulcer_estimate": ("immediate", "The photo looks like Wagner grade 3 or worse"),
+    "pus": ("prompt", "Pus"),
+    "hot_swollen_foot": ("prompt", "A hot, swollen foot"),
+    "infection": ("prompt", "Signs of infection"),
+    "possible_charcot": ("prompt", "One foot is much warmer than the other"),
+    "new_ulcer": ("prompt", "A new ulcer"),
+    "recurrence": ("prompt", "An ulcer where a wound had closed"),
+    "higher_grade": ("prompt", "The wound's grade has risen"),
+    "worsening": ("prompt", "The wound has grown"),
+    "four_week_check_failed": ("prompt", "The wound did not halve in four weeks"),
+    "unplaced": ("prompt", "It is not clear which wound the photo shows"),
+    "open_wound": ("monitor", "An open wound"),
+    "scan_failed": (None, "The photo could not be analysed"),
+    "photo_overdue": (None, "A photo is overdue"),
+    "known_finding": (None, "The foot team already knows of a finding"),
+    "not_analysed_yet": (None, "The photo has not been analysed yet"),
+    "retake": (None, "The photo is not good enough to judge"),
+    "photo_refused": (None, "The photo was not accepted"),
+    "not_recorded": (None, "Your answers were not saved, so the foot team has not been told"),
+    "wound_not_seen": (None, "No wound was found in the photo, which does not mean it has healed"),
+    "area_not_measured": (None, "The wound's size could not be measured"),
+    "red_flags_not_answered": (None, "Some warning-sign questions were not answered"),
+    "voided": (None, "A clinician has set this photo aside"),
+}
+_TRY_AGAIN: set[Reason] = {"scan_failed", "retake", "photo_refused"}
+_NOT_SEEN: set[Reason] = {*_TRY_AGAIN, "not_analysed_yet", "voided"}
+
+_ADVICE: dict[Level | None, str] = {
+    "immediate": "Seek urgent care today.",
+    "prompt": "Contact your foot team within one working day.",
+    "monitor": "Keep to your care plan.",
+    "routine": "Check your feet every day.",
+    None: "Your foot has not been assessed. Take the photo again, or call if you are worried.",
+}
+_WAIT = "Your foot has not been assessed yet. Wait for the result, or call if you are worried."
+
+
+class Risk(Frozen):
+    level: Level | None = Field(description="Null when nothing could be assessed")
+    reasons: list[Reason] = Field(description="Stable codes, most urgent first")
+    explanations: list[str] = Field(description="Each reason in plain words")
+    advice: str
+
+
+def assess(
+    reasons: Iterable[Reason],
+    *,
+    clinic_phone: str | None = None,
+    followed: bool | None = None,
+    next_photo_on: date | None = None,
+) -> Risk:
+    """`followed` says whether an active clinician is on the patient's team, if that is known."""
+    ordered = in_order(reasons)
+    level = highest(REASONS[reason][0] for reason in ordered)
+    if level is None and _NOT_SEEN.isdisjoint(ordered):
+        level = "routine"
+
+    waiting = level is None and _NOT_SEEN.intersection(ordered) == {"not_analysed_yet"}
+    advice = [_WAIT if waiting else _ADVICE[level]]
+    if level == "monitor" and _TRY_AGAIN.intersection(ordered):
+        advice.append("Take the photo again, or call if you are worried.")
+    elif level == "monitor" and "photo_overdue" in ordered:
+        advice.append("Send a new photo today.")
+    elif level == "monitor" and next_photo_on:
+        advice.append(f"Your next photo is due on {next_photo_on.day} {next_photo_on:%B}.")
+    if followed is False:
+        advice.append("No clinician is following you here, so do not wait for a reply.")
+    if clinic_phone:
+        advice.append(f"The clinic's phone number is {clinic_phone}.")
+    return Risk(
+        level=level,
+        reasons=ordered,
+        explanations=[REASONS[reason][1] for reason in ordered],
+        advice=" ".join(advice),
+    )
+
+
+def in_order(reasons: Iterable[Reason]) -> list[Reason]:
+    present: Collection[Reason] = set(reasons)
+    return [reason for reason in REASONS if reason in present]
+
+
+def highest(levels: Iterable[Level | None]) -> Level | None:
+    return max(filter(None, levels), key=LEVELS.index, default=None)

@@ -1,0 +1,111 @@
+"""Settings, from `SOLEWATCH_*` variables and `.env`. docs/settings.md explains each."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    BeforeValidator,
+    EmailStr,
+    Field,
+    HttpUrl,
+    IPvAnyNetwork,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from solewatch.analysis.scale import MarkerScale
+from solewatch.errors import SetupError
+
+_commas = BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SOLEWATCH_",
+        env_file=".env",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+    )
+
+    clinic_name: str = "Solewatch"
+    clinic_phone: str | None = None
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    asian_bmi_action_points: bool = False
+
+    data_dir: Path = Path("solewatch-data")
+    database_url: SecretStr | None = None
+    keys: SecretStr | None = None
+    s3_bucket: str | None = None
+    s3_endpoint_url: str | None = None
+    s3_region: str = "us-east-1"
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr | None = None
+    s3_use_instance_role: bool = False
+
+    public_url: HttpUrl | None = None
+    trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode, _commas] = []
+    cors_origins: Annotated[list[str], NoDecode, _commas] = []
+    upload_idle_s: float = Field(30, gt=0)
+    upload_timeout_s: float = Field(600, gt=0)
+    upload_memory_mb: int = Field(384, ge=128)
+
+    models_dir: Path | None = None
+    marker_dictionary: str = "DICT_4X4_50"
+    marker_mm: float = Field(20, ge=5, le=100)
+    analysis_processes: int = Field(1, ge=1)
+    analysis_timeout_s: float = Field(60, gt=0)
+    job_lease_s: float = Field(60, gt=0)
+
+    smtp_host: str | None = None
+    smtp_port: int = 587
+    smtp_security: Literal["starttls", "tls", "none"] = "starttls"
+    smtp_username: str | None = None
+    smtp_password: SecretStr | None = None
+    mail_from: EmailStr | None = None
+    duty_email: EmailStr | None = None
+    webhook_url: HttpUrl | None = None
+    webhook_secret: SecretStr | None = Field(None, min_length=16)
+
+    @field_validator("marker_dictionary")
+    @classmethod
+    def _is_a_dictionary(cls, name: str) -> str:
+        return MarkerScale(dictionary=name.upper()).dictionary
+
+    def link(self, path: str) -> str:
+        return str(self.public_url or "").rstrip("/") + path
+
+    @model_validator(mode="after")
+    def _has_companions(self) -> Self:
+        for name, companion in [
+            ("database_url", "keys"),
+            ("s3_bucket", "keys"),
+            ("smtp_host", "mail_from"),
+            ("smtp_host", "public_url"),
+            ("smtp_username", "smtp_password"),
+            ("duty_email", "smtp_host"),
+            ("webhook_url", "webhook_secret"),
+        ]:
+            if getattr(self, name) and not getattr(self, companion):
+                hint = " (`solewatch keys new` makes one)" if companion == "keys" else ""
+                raise ValueError(f"{_variable(name)} needs {_variable(companion)} too{hint}")
+        return self
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = [
+            ": ".join([*map(_variable, fault["loc"][:1]), fault["msg"]]) for fault in error.errors()
+        ]
+        # The original error quotes the values, secrets included.
+        raise SetupError("\n".join(faults).replace("Value error, ", "")) from None
+
+
+def _variable(name: object) -> str:
+    return f"SOLEWATCH_{name}".upper()

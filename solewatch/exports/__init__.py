@@ -1,0 +1,1 @@
+"""Hands the record on, or erases it."""

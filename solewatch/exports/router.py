@@ -1,0 +1,3 @@
+from solewatch.accounts.routing import closed_router
+
+router = closed_router("Exports")

@@ -1,0 +1,1 @@
+"""Reads the record: a scan, its pictures, the history and the dashboard."""

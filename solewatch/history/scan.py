@@ -1,0 +1,76 @@
+"""One scan, as its reader sees it."""
+
+import asyncio
+from contextlib import suppress
+from uuid import UUID
+
+from starlette.concurrency import run_in_threadpool
+
+from solewatch.accounts import service as accounts
+from solewatch.clinic import Actor, Call, Clinic, Work
+from solewatch.history.schemas import AnalysisVersion, Failure, PlacedRegion, ScanView
+from solewatch.patients import access
+from solewatch.scans import results
+from solewatch.scans.sightings import Sighting, examination_for, measurements_of
+from solewatch.scans.tables import UNFINISHED, Scan
+from solewatch.triage import risk, symptoms
+from solewatch.wounds import service as wounds
+
+_POLL_S = 0.2  # a worker in another process cannot ring our bell
+
+
+def get(call: Call, scan_id: UUID) -> ScanView:
+    return describe(call, access.read_row(call, Scan, scan_id, "scan.read"))
+
+
+async def get_when_finished(clinic: Clinic, actor: Actor, scan_id: UUID, wait_s: float) -> ScanView:
+    """Holds no thread and no connection while it waits."""
+
+    def unfinished() -> bool:
+        with clinic.call(actor) as call:
+            return access.check_row(call, Scan, scan_id).status in UNFINISHED
+
+    def read() -> ScanView:
+        with clinic.call(actor) as call:
+            return get(call, scan_id)
+
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + wait_s
+    with clinic.scan_finished.listening(scan_id) as rung:
+        while clock() < deadline and not rung.is_set() and await run_in_threadpool(unfinished):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(rung.wait(), min(_POLL_S, deadline - clock()))
+    return await run_in_threadpool(read)
+
+
+def describe(work: Work, scan: Scan) -> ScanView:
+    stored, regions = results.standing(work, scan), measurements_of(work, scan)
+    flags = symptoms.merged(symptoms.of_scan(work, scan))
+    seen = Sighting(scan, scan.wound_id, regions)
+    examination = examination_for(work.clinic, wounds.examinations(work, scan.patient_id))(seen)
+    return ScanView.of(
+        scan,
+        placement=[PlacedRegion.of(row) for row in regions],
+        red_flags=flags,
+        failure=scan.failure_code and Failure(code=scan.failure_code, message=scan.failure_message),
+        analysis=stored and results.parsed(stored),
+        outline_source=stored and stored.outline_source,
+        grade=seen.grade(examination),
+        risk=risk.of_scan(work, scan, regions, flags),
+        reviewed_by=accounts.names(work, [scan.reviewer_id]).get(scan.reviewer_id),
+    )
+
+
+def versions(call: Call, scan_id: UUID) -> list[AnalysisVersion]:
+    scan = access.read_row(call, Scan, scan_id, "analyses.read")
+    stored = results.all_of(call, scan)
+    names = accounts.names(call, [row.author_id for row in stored])
+    return [
+        AnalysisVersion.of(
+            row,
+            author=names.get(row.author_id),
+            stands=row.id == scan.analysis_id,
+            analysis=row.result,
+        )
+        for row in stored
+    ]

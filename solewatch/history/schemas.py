@@ -1,0 +1,122 @@
+from datetime import date, datetime
+from uuid import UUID
+
+from pydantic import Field
+
+from solewatch.analysis.result import Analysis, Outcome
+from solewatch.clinical import grades, healing
+from solewatch.clinical.risk import Risk
+from solewatch.fields import Output
+from solewatch.scans.sightings import Exclusion
+from solewatch.scans.tables import OutlineSource, Status, TimeSource
+from solewatch.triage.schemas import RedFlags
+from solewatch.wounds.schemas import WoundView
+
+
+class Failure(Output):
+    code: str
+    message: str
+
+
+class PlacedRegion(Output):
+    region_id: int
+    wound_id: UUID | None = Field(description="Null while it waits to be placed")
+    clinician_grade: int | None
+
+
+class ScanView(Output):
+    id: UUID
+    patient_id: UUID
+    wound_id: UUID | None = Field(description="Null unless the whole scan is on one wound")
+    wound_assumed: bool = Field(description="It joined the only open wound; nobody has said so")
+    placement: list[PlacedRegion]
+    captured_at: datetime
+    captured_at_source: TimeSource
+    uploaded_at: datetime
+    width: int
+    height: int
+    note: str | None
+    red_flags: RedFlags
+    status: Status
+    failure: Failure | None
+    analysis: Analysis | None = Field(description="With any corrections. Null until done")
+    outline_source: OutlineSource | None
+    grade: grades.Grade | None = Field(description="From the highest-ranking source that gave one")
+    risk: Risk
+    version: int = Field(description="A review sends this back, so that no edit is lost")
+    reviewed_at: datetime | None
+    reviewed_by: str | None
+    voided_at: datetime | None
+    void_reason: str | None
+
+
+class AnalysisVersion(Output):
+    id: UUID
+    created_at: datetime
+    by_model: bool = Field(description="A model's own result, with nothing corrected")
+    author: str | None
+    outline_source: OutlineSource
+    stands: bool
+    analysis: Analysis
+
+
+class HistoryEntry(Output):
+    """What one scan shows of one wound."""
+
+    id: UUID = Field(description="The scan's")
+    captured_at: datetime
+    status: Status
+    outcome: Outcome | None
+    region_ids: list[int]
+    area_cm2: float | None
+    area_cm2_range: tuple[float, float] | None = Field(description="A 90% interval")
+    length_cm: float | None = Field(description="Null for a wound in several parts")
+    width_cm: float | None
+    perimeter_cm: float | None
+    scale_method: str | None
+    outline_source: OutlineSource | None
+    wagner_grade: int | None
+    wagner_or_worse: bool | None
+    wagner_confident: bool | None
+    wagner_source: grades.Source | None
+    in_trend: bool
+    not_in_trend_because: Exclusion | None
+    wound_assumed: bool
+    reviewed: bool
+
+
+class WoundHistory(WoundView):
+    trend: healing.Trend = Field(description="Always of the whole series")
+    scans: list[HistoryEntry] = Field(description="Oldest capture first")
+
+
+class History(Output):
+    wounds: list[WoundHistory]
+    unassigned: list[HistoryEntry] = Field(description="Scans, or regions, on no wound")
+    next_offset: int | None = Field(description="The `offset` of the next, older page, if any")
+
+
+class WoundSummary(WoundView):
+    trend_status: healing.Status
+    area_reduction_pct: float | None
+    latest: HistoryEntry | None
+
+
+class Activity(Output):
+    scans: int
+    scans_in_30_days: int
+    last_scan_at: datetime | None
+    unplaced_scan_ids: list[UUID]
+
+
+class Completeness(Output):
+    percent: int
+    missing: list[str] = Field(description="Fields of the profile, or `care_team`")
+
+
+class Dashboard(Output):
+    risk: Risk
+    next_photo_on: date | None
+    wounds: list[WoundSummary]
+    activity: Activity
+    completeness: Completeness

@@ -1,0 +1,85 @@
+"""Each wound's scans over time, with its trend."""
+
+from collections import defaultdict
+from datetime import date
+from uuid import UUID
+
+from solewatch.clinic import Call, Work
+from solewatch.fields import Paging
+from solewatch.history.schemas import History, HistoryEntry, WoundHistory
+from solewatch.patients import access
+from solewatch.scans.sightings import Sighting
+from solewatch.triage import courses
+from solewatch.triage.courses import Record
+
+
+def get(
+    call: Call,
+    patient_id: UUID,
+    first_day: date | None = None,
+    last_day: date | None = None,
+    paging: Paging | None = None,
+) -> History:
+    access.read(call, patient_id, "history.read")
+    return describe(call, patient_id, first_day, last_day, paging)
+
+
+def describe(
+    work: Work,
+    patient_id: UUID,
+    first_day: date | None = None,
+    last_day: date | None = None,
+    paging: Paging | None = None,
+) -> History:
+    """Pages run backwards in time, so that a client which reads only one sees the newest scans."""
+    record = courses.load(work, patient_id)
+    first_day, last_day = first_day or date.min, last_day or date.max
+    shown = [
+        seen
+        for seen in record.sightings
+        if first_day <= work.clinic.day_of(seen.scan.captured_at) <= last_day
+    ]
+    next_offset = None
+    if paging:
+        end = max(0, len(shown) - paging.offset)
+        next_offset = paging.offset + paging.limit if end > paging.limit else None
+        shown = shown[max(0, end - paging.limit) : end]
+
+    entries = defaultdict(list)
+    for seen in shown:
+        entries[seen.wound_id].append(entry(record, seen))
+    wounds = [
+        WoundHistory.of(it.wound, events=it.events, trend=it.trend, scans=entries[it.wound.id])
+        for it in record.courses
+    ]
+    return History(wounds=wounds, unassigned=entries[None], next_offset=next_offset)
+
+
+def entry(record: Record, seen: Sighting) -> HistoryEntry:
+    scan, regions = seen.scan, seen.regions
+    grade = seen.grade(record.examination_for(seen))
+    # Part of a wound has a size, but it is not the wound's.
+    measured = seen.excluded in (None, "unplaced") and not any(row.cut_off for row in regions)
+    low, high = seen.total("area_low_cm2"), seen.total("area_high_cm2")
+    return HistoryEntry(
+        id=scan.id,
+        captured_at=scan.captured_at,
+        status=scan.status,
+        outcome=scan.outcome,
+        region_ids=[row.region_id for row in regions],
+        area_cm2=seen.total("area_cm2") if measured else None,
+        area_cm2_range=(low, high) if measured and low and high else None,
+        length_cm=regions[0].length_cm if measured and len(regions) == 1 else None,
+        width_cm=regions[0].width_cm if measured and len(regions) == 1 else None,
+        perimeter_cm=seen.total("perimeter_cm") if measured else None,
+        scale_method=regions[0].scale_method if regions else None,
+        outline_source=regions[0].source if regions else None,
+        wagner_grade=grade.grade if grade else None,
+        wagner_or_worse=grade.or_worse if grade else None,
+        wagner_confident=grade.confident if grade else None,
+        wagner_source=grade.source if grade else None,
+        in_trend=seen.excluded is None,
+        not_in_trend_because=seen.excluded,
+        wound_assumed=scan.wound_assumed,
+        reviewed=scan.reviewed_at is not None,
+    )

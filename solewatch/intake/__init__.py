@@ -1,0 +1,1 @@
+"""Takes a photo in."""

@@ -1,0 +1,190 @@
+"""Checks a photo, stores it, and commits its scan, audit row and job together."""
+
+import hashlib
+from contextlib import suppress
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from pydantic import ValidationError
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from solewatch import jobs
+from solewatch.accounts import throttle
+from solewatch.analysis.photo import Header, inspect
+from solewatch.analysis.scale import (
+    DistanceScale,
+    MarkerScale,
+    ReferenceScale,
+    ScaleRequest,
+    reference_scale,
+)
+from solewatch.audit import service as audit
+from solewatch.clinic import Actor, Call, Clinic
+from solewatch.clinical.risk import Risk
+from solewatch.db import added, now
+from solewatch.devices import service as devices
+from solewatch.errors import Problem, invalid
+from solewatch.fields import check_past
+from solewatch.history import scan as scans
+from solewatch.history.schemas import ScanView
+from solewatch.http.problems import OUTAGES, as_problem
+from solewatch.http.uploads import Upload
+from solewatch.intake.form import ScanForm, salvage_flags, salvage_patient_id
+from solewatch.patients import access
+from solewatch.patients import service as patients
+from solewatch.scans.tables import Scan, TimeSource
+from solewatch.storage.errors import StorageUnavailable
+from solewatch.triage import risk, symptoms
+from solewatch.triage.refresh import refresh
+from solewatch.wounds import service as wounds
+
+
+def receive(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> ScanView:
+    """If the photo is refused its red flags are still recorded, and the refusal carries `risk`."""
+    try:
+        return _accept(clinic, actor, upload.parsed(ScanForm), upload.photos[0], key or None)
+    except (Problem, *OUTAGES) as error:
+        problem = as_problem(error)
+        problem.members["risk"] = _keep_flags(clinic, actor, upload, key or None)
+        raise problem from None
+
+
+def _accept(
+    clinic: Clinic, actor: Actor, form: ScanForm, photo: bytes, key: str | None
+) -> ScanView:
+    digest = hashlib.sha256(photo).hexdigest()
+    with clinic.call(actor) as call:
+        patient_id = _patient_id(call, form.patient_id)
+        if earlier := _earlier(call, patient_id, key, digest):
+            return _repeat(call, earlier, form)
+        scan = _new_scan(call, patient_id, form, photo)
+        scan.sha256, scan.idempotency_key = digest, key
+        throttle.UPLOADS.spend(call, actor.id)
+
+    # Never deleted if the commit below raises, since it may have gone through.
+    clinic.blobs.put(str(scan.id), photo)
+    with clinic.call(actor) as call:
+        access.lock(call, patient_id)
+        access.check(call, patient_id)
+        if not (earlier := _earlier(call, patient_id, key, digest)):
+            return _insert(call, scan, form)
+        view = _repeat(call, earlier, form)
+    with suppress(StorageUnavailable):  # a concurrent retry won; the sweep is the fallback
+        clinic.blobs.delete(str(scan.id))
+    return view
+
+
+def _patient_id(call: Call, given: UUID | None) -> UUID:
+    if given is None and call.actor.role != "patient":
+        call.require(*access.MEMBERS)
+        raise Problem("invalid_input", "patient_id: staff and carers must say whose foot this is")
+    return access.check(call, given or patients.own_patient_ids(call, call.actor)[0]).id
+
+
+def _earlier(call: Call, patient_id: UUID, key: str | None, digest: str) -> Scan | None:
+    mine = Scan.uploader_id == call.actor.id, Scan.idempotency_key == key
+    scan = call.db.scalar(select(Scan).where(*mine)) if key else None
+    if scan and (scan.sha256, scan.patient_id) != (digest, patient_id):
+        raise _key_reused()
+    return scan
+
+
+def _key_reused() -> Problem:
+    message = "This Idempotency-Key was used for another photo or patient. Use a new key."
+    return Problem("idempotency_key_reused", message, 409)
+
+
+def _new_scan(call: Call, patient_id: UUID, form: ScanForm, photo: bytes) -> Scan:
+    header = inspect(photo)
+    captured_at, source = _capture_time(call.clinic, form.captured_at, header.taken_at)
+    return Scan(
+        id=uuid4(),
+        patient_id=patient_id,
+        wound_id=form.wound_id and wounds.get(call, patient_id, form.wound_id).id,
+        uploader_id=call.actor.id,
+        captured_at=captured_at,
+        captured_at_source=source,
+        note=form.note,
+        media_type=header.media_type,
+        size_bytes=len(photo),
+        width=header.size.width,
+        height=header.size.height,
+        scale_request=_scale_request(call, form, header).model_dump(mode="json"),
+    )
+
+
+def _capture_time(
+    clinic: Clinic, given: datetime | None, exif: datetime | None
+) -> tuple[datetime, TimeSource]:
+    def checked(moment: datetime) -> datetime:
+        return check_past(moment.replace(tzinfo=moment.tzinfo or clinic.settings.timezone))
+
+    if given:
+        try:
+            return checked(given), "request"
+        except ValueError as error:
+            raise invalid([{"type": "time", "loc": ["captured_at"], "msg": str(error)}]) from None
+    if exif:
+        with suppress(ValueError):  # a camera's wrong clock is no reason to refuse its photo
+            return checked(exif), "exif"
+    return now(), "upload"
+
+
+def _scale_request(call: Call, form: ScanForm, header: Header) -> ScaleRequest:
+    if form.device_id and form.distance_mm:
+        calibration = devices.calibration_of(call, form.device_id)
+        return DistanceScale(calibration=calibration, distance_mm=form.distance_mm)
+    if form.reference_mm is None:
+        settings = call.clinic.settings
+        side_mm = form.marker_mm or settings.marker_mm
+        return MarkerScale(side_mm=side_mm, dictionary=settings.marker_dictionary)
+    try:
+        reference = ReferenceScale(
+            start=(form.reference_x1, form.reference_y1),
+            end=(form.reference_x2, form.reference_y2),
+            length_mm=form.reference_mm,
+        )
+    except ValidationError as error:
+        raise invalid({**fault, "loc": ["reference_mm"]} for fault in error.errors()) from None
+    reference_scale(reference, header.size)  # refuses points that do not fit the photo
+    return reference
+
+
+def _insert(call: Call, scan: Scan, form: ScanForm) -> ScanView:
+    if scan.wound_id:
+        wounds.get(call, scan.patient_id, scan.wound_id)  # it may have gone meanwhile
+    try:
+        added(call.db, scan)
+    except IntegrityError:  # the same key at the same moment, for another patient
+        raise _key_reused() from None
+    audit.record(call, "scan.upload", scan.patient_id, scan.id)
+    call.enqueue(jobs.ANALYSE, scan.id)
+    _add_flags(call, scan, form)
+    return scans.describe(call, scan)
+
+
+def _repeat(call: Call, scan: Scan, form: ScanForm) -> ScanView:
+    access.write_row(call, Scan, scan.id, "scan.upload_again")
+    _add_flags(call, scan, form)
+    return scans.describe(call, scan)
+
+
+def _add_flags(call: Call, scan: Scan, form: ScanForm) -> None:
+    # Flags on a voided scan would be void too, so they stand by themselves.
+    carrier = None if scan.voided_at else scan
+    if symptoms.record(call, scan.patient_id, form, carrier, scan.idempotency_key):
+        refresh(call, scan.patient_id)
+
+
+def _keep_flags(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> Risk:
+    flags = salvage_flags(upload.fields)
+    try:
+        with clinic.call(actor) as call:
+            patient_id = _patient_id(call, salvage_patient_id(upload.fields))
+            access.write(call, patient_id, "scan.refused")
+            if symptoms.record(call, patient_id, flags, None, key):
+                refresh(call, patient_id)
+            return risk.of_refused_photo(call, patient_id, flags)
+    except (Problem, *OUTAGES):
+        return risk.of_unrecorded(flags, clinic.settings.clinic_phone)

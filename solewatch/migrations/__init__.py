@@ -1,0 +1,54 @@
+"""The schema's versions. They live in the package, so that an installed copy has them."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Engine
+
+from solewatch.db import is_embedded, now
+from solewatch.errors import SetupError
+
+_FOLDER = str(Path(__file__).parent)
+
+
+def upgrade(engine: Engine, revision: str = "head") -> None:
+    config = Config(attributes={"engine": engine})
+    config.set_main_option("script_location", _FOLDER.replace("%", "%%"))
+    command.upgrade(config, revision)
+
+
+def current_revision(engine: Engine) -> str | None:
+    with engine.connect() as connection:
+        return MigrationContext.configure(connection).get_current_revision()
+
+
+def is_current(engine: Engine) -> bool:
+    revision = current_revision(engine)
+    known = [script.revision for script in ScriptDirectory(_FOLDER).walk_revisions()]
+    if revision and revision not in known:
+        raise SetupError("A newer Solewatch wrote this database. Install that version.")
+    return revision == known[0]
+
+
+def require_current(engine: Engine) -> None:
+    """Sets up an empty embedded database. Any other change is the admin's to start."""
+    if is_embedded(engine) and current_revision(engine) is None:
+        upgrade(engine)
+    elif not is_current(engine):
+        raise SetupError("The database's schema is out of date. Run `solewatch migrate`.")
+
+
+def copy_before_change(engine: Engine) -> None:
+    """Keeps a copy of an embedded database beside it."""
+    if not is_embedded(engine) or not current_revision(engine) or is_current(engine):
+        return
+    file = Path(str(engine.url.database))
+    copy = file.with_name(f"before-migration-{now():%Y%m%dT%H%M%S}.db")
+    copy.touch(mode=0o600)
+    with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)

@@ -1,0 +1,1 @@
+"""People correct the machine: outlines, scales, grades, and where a scan is filed."""

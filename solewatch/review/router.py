@@ -1,0 +1,45 @@
+from uuid import UUID
+
+from solewatch.accounts.routing import CurrentCall, closed_router
+from solewatch.analysis.scale import ReferenceScale
+from solewatch.history.schemas import ScanView
+from solewatch.review import filing, service
+from solewatch.review.schemas import Move, NewReview, Placement, Voiding
+
+router = closed_router("Scans")
+
+
+@router.patch("/scans/{scan_id}")
+def place_scan(call: CurrentCall, scan_id: UUID, placement: Placement) -> ScanView:
+    """Place the scan, or each of its regions, on a wound."""
+    return filing.place(call, scan_id, placement)
+
+
+@router.put("/scans/{scan_id}/scale")
+def set_scale(call: CurrentCall, scan_id: UUID, reference: ReferenceScale) -> ScanView:
+    """Measure by two points whose distance is known, such as marks on a ruler."""
+    return service.set_scale(call, scan_id, reference)
+
+
+@router.post("/scans/{scan_id}/reviews", status_code=201)
+def review_scan(call: CurrentCall, scan_id: UUID, review: NewReview) -> ScanView:
+    """Confirm or correct a scan. The model's version is kept."""
+    return service.review(call, scan_id, review)
+
+
+@router.post("/scans/{scan_id}/move")
+def move_scan(call: CurrentCall, scan_id: UUID, move: Move) -> ScanView:
+    """Move a scan, with its red flags and alerts, to another of the caller's patients."""
+    return filing.move(call, scan_id, move)
+
+
+@router.post("/scans/{scan_id}/void")
+def void_scan(call: CurrentCall, scan_id: UUID, voiding: Voiding) -> ScanView:
+    """Take a scan, with its red flags and alerts, out of the record. The photo is kept."""
+    return filing.void(call, scan_id, voiding.reason)
+
+
+@router.delete("/scans/{scan_id}/void")
+def restore_scan(call: CurrentCall, scan_id: UUID) -> ScanView:
+    """Undo a voiding."""
+    return filing.restore(call, scan_id)

@@ -1,0 +1,1 @@
+"""Photos, their analyses, and the measurements taken from them."""

@@ -1,0 +1,124 @@
+"""Stores a scan's analyses, and makes one of them the one that stands."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+from sqlalchemy import select
+
+from solewatch.analysis.result import Analysis, Region
+from solewatch.clinic import Work
+from solewatch.clinical.grades import DEEP
+from solewatch.db import added
+from solewatch.scans import placement
+from solewatch.scans.sightings import measurements_of
+from solewatch.scans.tables import Measurement, OutlineSource, Scan, StoredAnalysis
+
+
+def model_key(hashes: Mapping[str, str]) -> str:
+    return hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
+
+
+def standing(work: Work, scan: Scan) -> StoredAnalysis | None:
+    return work.db.get(StoredAnalysis, scan.analysis_id) if scan.analysis_id else None
+
+
+def parsed(stored: StoredAnalysis) -> Analysis:
+    return Analysis.model_validate(stored.result)
+
+
+def all_of(work: Work, scan: Scan) -> list[StoredAnalysis]:
+    query = select(StoredAnalysis).where(StoredAnalysis.scan_id == scan.id)
+    return list(work.db.scalars(query.order_by(StoredAnalysis.created_at)))
+
+
+def add_model_result(work: Work, scan: Scan, analysis: Analysis) -> None:
+    """Kept beside, and never in place of, what a clinician has reviewed."""
+    key = model_key(analysis.models)
+    if any(stored.key == key for stored in all_of(work, scan)):
+        return
+    stored = _store(work, scan, analysis, key, "model", by_model=True)
+    if scan.reviewed_at and scan.analysis_id:
+        return
+    wagner = analysis.wagner
+    scan.model_grade = wagner.grade if wagner else None
+    scan.model_or_worse = wagner.or_worse if wagner else None
+    scan.model_confident = wagner.confident if wagner else None
+    scan.looked_deep = scan.looked_deep or (scan.model_grade or 0) >= DEEP
+    scan.version += 1
+    _adopt(work, scan, stored, analysis)
+
+
+def add_correction(work: Work, scan: Scan, analysis: Analysis, source: OutlineSource) -> None:
+    scan.version += 1
+    stored = _store(work, scan, analysis, f"edit {scan.version}", source, by_model=False)
+    _adopt(work, scan, stored, analysis)
+
+
+def _store(
+    work: Work, scan: Scan, analysis: Analysis, key: str, source: OutlineSource, by_model: bool
+) -> StoredAnalysis:
+    stored = StoredAnalysis(
+        scan_id=scan.id,
+        key=key,
+        author_id=work.actor_id,
+        by_model=by_model,
+        outline_source=source,
+        result=analysis.model_dump(mode="json"),
+    )
+    return added(work.db, stored)
+
+
+def _adopt(work: Work, scan: Scan, stored: StoredAnalysis, analysis: Analysis) -> None:
+    before = standing(work, scan)
+    old_regions = parsed(before).regions if before else []
+    old = {row.region_id: row for row in measurements_of(work, scan)}
+
+    measurements = []
+    for region in analysis.regions:
+        row = _measurement(stored, analysis, region)
+        overlapped = [old[other.id] for other in old_regions if _overlap(region, other)]
+        # One outline round two wounds' regions inherits neither, and waits to be placed.
+        if len({other.wound_id for other in overlapped}) == 1:
+            row.wound_id = overlapped[0].wound_id
+        row.clinician_grade = _worst([other.clinician_grade for other in overlapped])
+        if row.model_grade is None:
+            row.model_grade = _worst([other.model_grade for other in overlapped])
+        measurements.append(row)
+
+    scan.analysis_id, scan.outcome, scan.status = stored.id, analysis.outcome, "done"
+    scan.failure_code = scan.failure_message = None
+    work.db.add_all(measurements)
+    placement.place_by_rule(work, scan, analysis, measurements)
+
+
+def _measurement(stored: StoredAnalysis, analysis: Analysis, region: Region) -> Measurement:
+    low, high = region.area_cm2_range or (None, None)
+    return Measurement(
+        scan_id=stored.scan_id,
+        analysis_id=stored.id,
+        region_id=region.id,
+        source=stored.outline_source,
+        scale_method=analysis.scale.method if analysis.scale else None,
+        model=analysis.models.get("segmenter") if stored.outline_source == "model" else None,
+        cut_off=region.cut_off,
+        area_cm2=region.area_cm2,
+        area_low_cm2=low,
+        area_high_cm2=high,
+        length_cm=region.length_cm,
+        width_cm=region.width_cm,
+        perimeter_cm=region.perimeter_cm,
+        outline_error=region.outline_error,
+        scale_error=analysis.scale.area_error if analysis.scale else None,
+        model_grade=region.wagner_grade,
+    )
+
+
+def _overlap(one: Region, other: Region) -> bool:
+    """Whether their bounding boxes do."""
+    axes = zip(zip(*one.outline, strict=True), zip(*other.outline, strict=True), strict=True)
+    return all(min(a) < max(b) and min(b) < max(a) for a, b in axes)
+
+
+def _worst(grades: list[int | None]) -> int | None:
+    return max((grade for grade in grades if grade is not None), default=None)

@@ -1,0 +1,136 @@
+"""What each scan shows of each wound."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+from uuid import UUID
+
+from sqlalchemy import select
+
+from solewatch.clinic import Clinic, Work
+from solewatch.clinical.grades import Grade
+from solewatch.clinical.healing import Reading, repeat_error
+from solewatch.scans.tables import Measurement, Scan
+from solewatch.wounds.tables import Examination
+
+Exclusion = Literal["not_analysed", "retake", "no_wound", "unplaced", "cut_off", "no_scale"]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    scan: Scan
+    wound_id: UUID | None
+    regions: Sequence[Measurement]
+    whole_scan: bool = True
+
+    @property
+    def excluded(self) -> Exclusion | None:
+        """Why it stays out of the trend."""
+        if self.scan.outcome is None:
+            return "not_analysed"
+        if self.scan.outcome == "retake":
+            return "retake"
+        if not self.regions and not self.scan.reviewed_at:
+            return "no_wound"
+        if self.wound_id is None:
+            return "unplaced" if self.regions else "no_wound"
+        if any(region.cut_off for region in self.regions):
+            return "cut_off"
+        return "no_scale" if self.total("area_cm2") is None else None
+
+    def total(self, column: str) -> float | None:
+        values = [getattr(region, column) for region in self.regions]
+        return None if None in values else round(sum(values), 4)
+
+    def reading(self) -> Reading | None:
+        if self.excluded:
+            return None
+        errors = [repeat_error(r.outline_error, r.scale_error or 0) for r in self.regions]
+        areas = [region.area_cm2 or 0 for region in self.regions]
+        return Reading(
+            captured_at=self.scan.captured_at,
+            area_cm2=sum(areas),
+            perimeter_cm=self.total("perimeter_cm"),
+            error=fmean(errors, areas) if any(areas) else repeat_error(0, 0),
+        )
+
+    def grade(self, examination: Examination | None = None) -> Grade | None:
+        """A clinician's outranks an examination's, which outranks the model's."""
+        return self.clinician_grade() or examined_grade(examination) or self.model_grade()
+
+    def clinician_grade(self) -> Grade | None:
+        given = [region.clinician_grade for region in self.regions]
+        given.append(self.scan.clinician_grade if self.whole_scan else None)
+        worst = max((grade for grade in given if grade is not None), default=None)
+        if worst is None:
+            return None
+        return Grade(grade=worst, or_worse=False, confident=True, source="clinician")
+
+    def model_grade(self) -> Grade | None:
+        scan = self.scan
+        estimates = [scan.model_grade] if self.whole_scan else [r.model_grade for r in self.regions]
+        worst = max((grade for grade in estimates if grade is not None), default=None)
+        if worst is None:
+            return None
+        # The model states its confidence only for the scan's worst region.
+        is_worst = worst == scan.model_grade
+        return Grade(
+            grade=worst,
+            or_worse=bool(is_worst and scan.model_or_worse),
+            confident=bool(is_worst and scan.model_confident),
+            source="model",
+        )
+
+
+def examination_for(
+    clinic: Clinic, examinations: Iterable[Examination]
+) -> Callable[[Sighting], Examination | None]:
+    """Finds the last grading examination made for a photo, or else of its wound on its day."""
+    index: dict[tuple[UUID | None, object], Examination] = {}
+    for it in filter(examined_grade, examinations):
+        index[it.wound_id, it.scan_id] = it
+        if it.wound_id:
+            index[it.wound_id, clinic.day_of(it.examined_at)] = it
+
+    def find(seen: Sighting) -> Examination | None:
+        return (
+            index.get((seen.wound_id, seen.scan.id))
+            or (index.get((None, seen.scan.id)) if seen.whole_scan else None)
+            or index.get((seen.wound_id, clinic.day_of(seen.scan.captured_at)))
+        )
+
+    return find
+
+
+def examined_grade(examination: Examination | None) -> Grade | None:
+    """None where the findings establish nothing, so that a gap never reads as grade 0."""
+    if examination is None:
+        return None
+    at_least, at_most = (examination.scores["wagner"][end] for end in ("at_least", "at_most"))
+    if at_least == 0 < at_most:
+        return None
+    complete = at_least == at_most
+    return Grade(grade=at_least, or_worse=not complete, confident=complete, source="examination")
+
+
+def measurements_of(work: Work, scan: Scan) -> list[Measurement]:
+    query = select(Measurement).where(Measurement.analysis_id == scan.analysis_id)
+    return list(work.db.scalars(query.order_by(Measurement.region_id)))
+
+
+def of_patient(work: Work, patient_id: UUID) -> list[Sighting]:
+    """Oldest capture first, without voided scans. A scan gives one for each wound in it."""
+    standing = Scan.patient_id == patient_id, Scan.voided_at.is_(None)
+    regions: defaultdict[UUID, dict[UUID | None, list[Measurement]]] = defaultdict(dict)
+    current = select(Measurement).join(Scan, Scan.analysis_id == Measurement.analysis_id)
+    for row in work.db.scalars(current.where(*standing).order_by(Measurement.region_id)):
+        regions[row.scan_id].setdefault(row.wound_id, []).append(row)
+
+    scans = select(Scan).where(*standing).order_by(Scan.captured_at, Scan.uploaded_at)
+    return [
+        Sighting(scan, wound_id, rows, whole_scan=len(regions[scan.id]) <= 1)
+        for scan in work.db.scalars(scans)
+        for wound_id, rows in (regions[scan.id] or {scan.wound_id: []}).items()
+    ]

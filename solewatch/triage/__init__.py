@@ -1,0 +1,1 @@
+"""Trends, risk and alerts. `refresh` recomputes them all after any change."""

@@ -1,0 +1,84 @@
+"""The risk that a patient is told of: for one scan, and for themselves as a whole."""
+
+from collections.abc import Iterable, Sequence
+from typing import cast
+from uuid import UUID
+
+from sqlalchemy import select
+
+from solewatch.clinic import Work
+from solewatch.clinical.risk import RED_FLAGS, Reason, Risk, assess
+from solewatch.patients import access
+from solewatch.patients.tables import Patient
+from solewatch.scans.tables import UNFINISHED, Measurement, Scan
+from solewatch.triage import alerts
+from solewatch.triage.schemas import RedFlags
+from solewatch.wounds import service as wounds
+
+# A later, calm photo says nothing about these, so it repeats them until they are resolved.
+_LINGERING: set[Reason] = {*RED_FLAGS, "deep_ulcer_estimate"}
+
+
+def of_scan(work: Work, scan: Scan, regions: Sequence[Measurement], flags: RedFlags) -> Risk:
+    if scan.voided_at:
+        return _assess(work, scan.patient_id, ["voided"])
+    reasons = [*cast(list[Reason], scan.reasons), *_not_seen(scan), *_unanswered(flags)]
+    reasons += [
+        alert.reason
+        for alert in alerts.unresolved(work, scan.patient_id)
+        if alert.reason in _LINGERING and alert.raised_at <= scan.uploaded_at
+    ]
+    any_open = wounds.any_open(work, scan.patient_id)
+    if regions or any_open:
+        reasons.append("open_wound")
+    if any_open and scan.outcome == "no_wound" and not scan.reviewed_at:
+        reasons.append("wound_not_seen")
+    if any(region.cut_off or region.area_cm2 is None for region in regions):
+        reasons.append("area_not_measured")
+    return _assess(work, scan.patient_id, reasons)
+
+
+def of_patient(work: Work, patient_id: UUID, just_reported: RedFlags | None = None) -> Risk:
+    """The highest unresolved alert, so that Tuesday's calm photo does not cancel Monday's fever."""
+    reasons = [alert.reason for alert in alerts.unresolved(work, patient_id)]
+    if wounds.any_open(work, patient_id):
+        reasons.append("open_wound")
+    standing = select(Scan).where(Scan.patient_id == patient_id, Scan.voided_at.is_(None))
+    if latest := work.db.scalar(standing.order_by(Scan.captured_at.desc()).limit(1)):
+        reasons += _not_seen(latest)
+    if just_reported:
+        reasons += _unanswered(just_reported)
+    return _assess(work, patient_id, reasons)
+
+
+def of_unrecorded(flags: RedFlags, clinic_phone: str | None) -> Risk:
+    """For a refused upload whose flags could not be stored. The advice must still get through."""
+    raised = [flag for flag, answer in flags.answers().items() if answer]
+    return assess([*raised, "photo_refused", "not_recorded"], clinic_phone=clinic_phone)
+
+
+def of_refused_photo(work: Work, patient_id: UUID, flags: RedFlags) -> Risk:
+    reasons = of_patient(work, patient_id, flags).reasons
+    return _assess(work, patient_id, [*reasons, "photo_refused"])
+
+
+def _not_seen(scan: Scan) -> list[Reason]:
+    if scan.status in UNFINISHED:
+        return ["not_analysed_yet"]
+    if scan.status == "failed":
+        return ["scan_failed"]
+    return ["retake"] if scan.outcome == "retake" else []
+
+
+def _unanswered(flags: RedFlags) -> list[Reason]:
+    return ["red_flags_not_answered"] if len(flags.answers()) < len(RED_FLAGS) else []
+
+
+def _assess(work: Work, patient_id: UUID, reasons: Iterable[Reason]) -> Risk:
+    due_on = work.db.get_one(Patient, patient_id).photo_due_on
+    return assess(
+        reasons,
+        clinic_phone=work.clinic.settings.clinic_phone,
+        followed=bool(access.active_ids(work, patient_id, "clinician")),
+        next_photo_on=due_on and max(due_on, work.clinic.today()),
+    )

@@ -1,0 +1,83 @@
+from uuid import UUID
+
+from solewatch.accounts.routing import CurrentCall, IdempotencyKey, Paged, closed_router
+from solewatch.fields import Page
+from solewatch.triage import service, worklist
+from solewatch.triage.schemas import (
+    AlertView,
+    KnownFindingView,
+    NewKnownFinding,
+    QueuedScan,
+    RedFlags,
+    ReportReply,
+    ReportView,
+    Resolution,
+    WorklistRow,
+)
+
+router = closed_router("Triage")
+
+
+@router.post("/patients/{patient_id}/symptoms", status_code=201)
+def report_symptoms(
+    call: CurrentCall, patient_id: UUID, flags: RedFlags, idempotency_key: IdempotencyKey = None
+) -> ReportReply:
+    """Report red flags with no photo."""
+    return ReportReply(risk=service.report_symptoms(call, patient_id, flags, idempotency_key))
+
+
+@router.get("/patients/{patient_id}/symptoms")
+def list_symptoms(call: CurrentCall, patient_id: UUID, paging: Paged) -> Page[ReportView]:
+    """Newest first, with those sent along with photos."""
+    return service.reports(call, patient_id, paging)
+
+
+@router.get("/worklist")
+def get_worklist(call: CurrentCall, paging: Paged) -> Page[WorklistRow]:
+    """The caller's patients who have an unresolved alert, most urgent first."""
+    return worklist.worklist(call, paging)
+
+
+@router.get("/review-queue")
+def get_review_queue(call: CurrentCall, paging: Paged) -> Page[QueuedScan]:
+    """Unreviewed scans that have no unresolved alert, oldest first."""
+    return worklist.review_queue(call, paging)
+
+
+@router.get("/patients/{patient_id}/alerts")
+def list_alerts(
+    call: CurrentCall, patient_id: UUID, paging: Paged, resolved_too: bool = False
+) -> Page[AlertView]:
+    """Newest first."""
+    return worklist.alerts_of(call, patient_id, resolved_too, paging)
+
+
+@router.post("/alerts/{alert_id}/acknowledge")
+def acknowledge_alert(call: CurrentCall, alert_id: UUID) -> AlertView:
+    """Say that it is in hand. It stays on the worklist, and is not escalated."""
+    return service.acknowledge(call, alert_id)
+
+
+@router.post("/alerts/{alert_id}/resolve")
+def resolve_alert(
+    call: CurrentCall, alert_id: UUID, resolution: Resolution | None = None
+) -> AlertView:
+    return service.resolve(call, alert_id, resolution.note if resolution else None)
+
+
+@router.post("/patients/{patient_id}/known-findings", status_code=201)
+def mark_finding_known(
+    call: CurrentCall, patient_id: UUID, new: NewKnownFinding
+) -> KnownFindingView:
+    """Keep one finding that is under care from alerting at each upload."""
+    return service.mark_known(call, patient_id, new)
+
+
+@router.get("/patients/{patient_id}/known-findings")
+def list_known_findings(call: CurrentCall, patient_id: UUID) -> list[KnownFindingView]:
+    return service.known_findings(call, patient_id)
+
+
+@router.delete("/known-findings/{finding_id}", status_code=204)
+def end_known_finding(call: CurrentCall, finding_id: UUID) -> None:
+    service.end_known(call, finding_id)

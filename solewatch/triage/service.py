@@ -1,0 +1,88 @@
+"""What people do about triage: report symptoms, answer alerts, and mark findings as known."""
+
+from datetime import datetime, time, timedelta
+from uuid import UUID
+
+from sqlalchemy import select
+
+from solewatch.clinic import Call
+from solewatch.clinical.risk import Risk
+from solewatch.db import added, now
+from solewatch.errors import Problem
+from solewatch.fields import Page, Paging
+from solewatch.patients import access
+from solewatch.patients.access import CLINICIANS
+from solewatch.triage import alerts, risk, symptoms, worklist
+from solewatch.triage.refresh import refresh
+from solewatch.triage.schemas import (
+    AlertView,
+    KnownFindingView,
+    NewKnownFinding,
+    RedFlags,
+    ReportView,
+)
+from solewatch.triage.tables import Alert, KnownFinding, Report
+from solewatch.wounds import service as wounds
+
+_KNOWN_FOR_AT_MOST = timedelta(days=90)
+
+
+def report_symptoms(
+    call: Call, patient_id: UUID, flags: RedFlags, idempotency_key: str | None = None
+) -> Risk:
+    access.write(call, patient_id, "symptoms.report")
+    if not flags.answers():
+        raise Problem("invalid_input", "Answer at least one of the red-flag questions.")
+    symptoms.record(call, patient_id, flags, None, idempotency_key)
+    refresh(call, patient_id)
+    return risk.of_patient(call, patient_id, flags)
+
+
+def reports(call: Call, patient_id: UUID, paging: Paging) -> Page[ReportView]:
+    access.read(call, patient_id, "symptoms.read")
+    query = select(Report).where(Report.patient_id == patient_id)
+    rows, next_offset = paging.fetch(call.db, query.order_by(Report.reported_at.desc()))
+    items = [ReportView.of(report, red_flags=symptoms.merged([report])) for (report,) in rows]
+    return Page(items=items, next_offset=next_offset)
+
+
+def acknowledge(call: Call, alert_id: UUID) -> AlertView:
+    alert = access.write_row(call, Alert, alert_id, "alert.acknowledge", CLINICIANS)
+    alerts.acknowledge(call, alert)
+    return worklist.describe(call, [alert])[0]
+
+
+def resolve(call: Call, alert_id: UUID, note: str | None) -> AlertView:
+    alert = access.write_row(call, Alert, alert_id, "alert.resolve", CLINICIANS)
+    alerts.resolve(call, alert, note)
+    refresh(call, alert.patient_id)
+    return worklist.describe(call, [alert])[0]
+
+
+def mark_known(call: Call, patient_id: UUID, new: NewKnownFinding) -> KnownFindingView:
+    """It covers what is sent from now on. Alerts already raised stay, to be resolved."""
+    access.write(call, patient_id, "known_finding.add", CLINICIANS)
+    today = call.clinic.today()
+    if not today <= new.until <= today + _KNOWN_FOR_AT_MOST:
+        raise Problem("invalid_input", f"until: must be within {_KNOWN_FOR_AT_MOST.days} days")
+    mark = KnownFinding(
+        patient_id=patient_id,
+        wound_id=new.wound_id and wounds.get(call, patient_id, new.wound_id).id,
+        reason=new.reason,
+        author_id=call.actor.id,
+        ends_at=datetime.combine(new.until, time.max, call.clinic.settings.timezone),
+        note=new.note,
+    )
+    return KnownFindingView.of(added(call.db, mark))
+
+
+def known_findings(call: Call, patient_id: UUID) -> list[KnownFindingView]:
+    access.read(call, patient_id, "known_findings.read")
+    current = KnownFinding.patient_id == patient_id, KnownFinding.ends_at > now()
+    query = select(KnownFinding).where(*current).order_by(KnownFinding.ends_at)
+    return [KnownFindingView.of(mark) for mark in call.db.scalars(query)]
+
+
+def end_known(call: Call, finding_id: UUID) -> None:
+    mark = access.write_row(call, KnownFinding, finding_id, "known_finding.end", CLINICIANS)
+    mark.ends_at = min(mark.ends_at, now())

@@ -1,0 +1,94 @@
+"""Who needs a clinician today, and which photos wait for a look."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, Select, case, exists, func, select
+
+from solewatch.accounts import service as accounts
+from solewatch.audit import service as audit
+from solewatch.clinic import Call, Work
+from solewatch.clinical.risk import LEVELS, REASONS, in_order
+from solewatch.fields import Page, Paging
+from solewatch.patients import access
+from solewatch.patients.tables import Patient
+from solewatch.scans.tables import Scan
+from solewatch.triage.schemas import AlertView, QueuedScan, WorklistRow
+from solewatch.triage.tables import Alert
+
+UNRESOLVED = Alert.resolved_at.is_(None)
+URGENCY: ColumnElement[int] = case({level: n for n, level in enumerate(LEVELS)}, value=Alert.level)
+
+
+def worklist(call: Call, paging: Paging) -> Page[WorklistRow]:
+    """Most urgent first; within a level, whoever has waited longest."""
+    call.require("clinician")
+    oldest_at = [func.min(case((Alert.level == level, Alert.raised_at))) for level in LEVELS[:0:-1]]
+    query = (
+        select(Patient)
+        .join(Alert, (Alert.patient_id == Patient.id) & UNRESOLVED)
+        .where(access.visible_to(call))
+        .group_by(Patient.id)
+        .order_by(func.max(URGENCY).desc(), func.coalesce(*oldest_at), Patient.id)
+    )
+    rows, next_offset = paging.fetch(call.db, query)
+    theirs = select(Alert).where(UNRESOLVED, Alert.patient_id.in_([row[0].id for row in rows]))
+    alerts = defaultdict(list)
+    for alert in describe(call, call.db.scalars(theirs.order_by(URGENCY.desc(), Alert.raised_at))):
+        alerts[alert.patient_id].append(alert)
+    audit.record(call, "worklist.read")
+    items = [_row(patient, alerts[patient.id]) for (patient,) in rows if alerts[patient.id]]
+    return Page(items=items, next_offset=next_offset)
+
+
+def review_queue(call: Call, paging: Paging) -> Page[QueuedScan]:
+    """Analysed photos that raised no alert and that nobody has looked at, oldest first."""
+    call.require("clinician")
+    alerting = exists().where(Alert.scan_id == Scan.id, UNRESOLVED)
+    query: Select[*tuple[Any, ...]] = (
+        select(Scan.id.label("scan_id"), Scan.patient_id, Patient.name, Scan.captured_at)
+        .join(Patient)
+        .where(access.visible_to(call), Scan.status == "done", ~alerting)
+        .where(Scan.answered_at.is_(None), Scan.voided_at.is_(None))
+        .order_by(Scan.captured_at, Scan.id)
+    )
+    rows, next_offset = paging.fetch(call.db, query)
+    audit.record(call, "review_queue.read")
+    return Page(items=[QueuedScan.of(row) for row in rows], next_offset=next_offset)
+
+
+def alerts_of(call: Call, patient_id: UUID, resolved_too: bool, paging: Paging) -> Page[AlertView]:
+    access.read(call, patient_id, "alerts.read")
+    query = select(Alert).where(Alert.patient_id == patient_id)
+    query = query if resolved_too else query.where(UNRESOLVED)
+    rows, next_offset = paging.fetch(call.db, query.order_by(Alert.raised_at.desc(), Alert.id))
+    return Page(items=describe(call, [alert for (alert,) in rows]), next_offset=next_offset)
+
+
+def describe(work: Work, alerts: Iterable[Alert]) -> list[AlertView]:
+    alerts = list(alerts)
+    names = accounts.names(work, [id for a in alerts for id in (a.acknowledger_id, a.resolver_id)])
+    return [
+        AlertView.of(
+            alert,
+            explanation=REASONS[alert.reason][1],
+            acknowledged_by=names.get(alert.acknowledger_id),
+            resolved_by=names.get(alert.resolver_id),
+        )
+        for alert in alerts
+    ]
+
+
+def _row(patient: Patient, alerts: Sequence[AlertView]) -> WorklistRow:
+    return WorklistRow.of(
+        patient,
+        patient_id=patient.id,
+        level=alerts[0].level,
+        reasons=in_order(alert.reason for alert in alerts),
+        since=alerts[0].raised_at,
+        unacknowledged=sum(not alert.acknowledged_at for alert in alerts),
+        scan_id=next((alert.scan_id for alert in alerts if alert.scan_id), None),
+        alerts=alerts,
+    )

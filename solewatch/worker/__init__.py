@@ -1,0 +1,1 @@
+"""The jobs: analysing scans, delivering notifications, and chores."""

@@ -1,0 +1,1 @@
+"""Wounds, and what clinicians record about them."""
