@@ -78,6 +78,7 @@ def one_marker(count: int) -> None:
         geometry.measure(traced, id=1, image=photo.size, scale=scale, outline_error=0)
         seconds.append(time.process_time() - start)
 
+        scale = None if quality.needs_retake(found) else scale
         missed += scale is None
         notes.update(note.code for note in found + scale_notes)
         truth = Scale(
@@ -89,7 +90,7 @@ def one_marker(count: int) -> None:
     report("scale (target: mean 1%, 95th 2.5%)", errors["scale"])
     report("outline", errors["outline"])
     report("both", errors["both"])
-    print(f"  missed markers: {missed}; notes: {dict(notes) or 'none'}")
+    print(f"  missed or sent back: {missed}; notes: {dict(notes) or 'none'}")
     print(
         f"  decode, checks, marker and geometry: median {1000 * np.median(seconds):.0f} ms of CPU"
     )

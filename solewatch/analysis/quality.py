@@ -16,13 +16,15 @@ __all__ = ["check_photo", "needs_retake", "note"]
 MIN_SHORT_SIDE_PX = 480
 
 _JUDGED_PX = 384
-_DARKEST_HIGHLIGHT = 55
+_DARKEST_HIGHLIGHT = 52
 _CLIPPED = 250
 _WASHED_OUT = 215
 _MIN_SHARPNESS = 1.35
 _MIN_MIDDLE_SHARPNESS = 1.2
 # A step of about one grey level: anything fainter is no edge, and says nothing of focus.
 _FAINTEST_EDGE = 0.15
+# The second finds the few edges of a small wound on smooth skin.
+_EDGE_RANKS = (0.997, 0.9995)
 
 
 def check_photo(photo: Photo) -> list[QualityNote]:
@@ -59,11 +61,11 @@ def _is_overexposed(rgb: Pixels) -> bool:
     if np.percentile(green, 2) > _WASHED_OUT:
         return True
     clipped = red >= _CLIPPED
-    if clipped.mean() < 0.4:
+    if clipped.mean() < 0.4 or (green >= _CLIPPED).mean() < 0.2:
         return False
     warm = (red >= green) & (red > 1.08 * blue + 2)
     intact = (warm & ~clipped).mean()
-    return bool(intact < 0.04 or (warm & clipped).mean() > intact / 4)
+    return bool(intact < 0.04 or (warm & clipped).mean() > intact / 8)
 
 
 def _is_blurred(rgb: Pixels) -> bool:
@@ -87,13 +89,14 @@ def _sharpness(fine: np.ndarray, coarse: np.ndarray) -> float:
     An edge that is blurred already loses nothing, and gives 1. A shaken phone blurs one direction.
     """
     before, after = _steepest(fine), _steepest(coarse)
-    edged = after > _FAINTEST_EDGE
-    return float((before[edged] / after[edged]).min(initial=np.inf))
+    edged = after[:, -1] > _FAINTEST_EDGE
+    losses = (before / after.clip(_FAINTEST_EDGE)).max(axis=1)
+    return float(losses[edged].min(initial=np.inf))
 
 
 def _steepest(grey: np.ndarray) -> np.ndarray:
     across = grey[1:-1:2, 2::2] - grey[1:-1:2, :-2:2]
     down = grey[2::2, 1:-1:2] - grey[:-2:2, 1:-1:2]
     slopes = np.abs([across, down, across + down, across - down]).reshape(4, -1)
-    rank = int(0.997 * slopes.shape[1])
-    return np.partition(slopes, rank)[:, rank]
+    ranks = [int(share * slopes.shape[1]) for share in _EDGE_RANKS]
+    return np.partition(slopes, ranks)[:, ranks]

@@ -3,9 +3,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks import scenes
 from benchmarks.photo_checks import blurred, on_white, retake_codes
 from solewatch.analysis.photo import decode
 from solewatch.analysis.quality import check_photo, needs_retake
+from solewatch.analysis.result import ImageSize
 from tests.photos import encode
 
 
@@ -53,6 +55,15 @@ def test_clinic_photos_pass(photos, change):
 def test_spoiled_photos_are_sent_back_with_the_cause(photos, change, code):
     caught = [retake_codes(change(rgb)) == [code] for rgb in photos]
     assert np.mean(caught) >= 0.9
+
+
+@pytest.mark.parametrize("skin", scenes.SKIN_TONES)
+@pytest.mark.parametrize("aim", [(0, 0), (120, 60)])
+def test_a_small_sharp_wound_on_featureless_skin_passes(skin, aim):
+    wound = scenes.blob(0.5, np.random.default_rng(0))
+    size = ImageSize(width=1000, height=750)
+    scene = scenes.Scene(wound, (), 480, aim=aim, blur_px=0.6, skin=skin, size=size)
+    assert check_photo(decode(scenes.render(scene))) == []
 
 
 @pytest.mark.parametrize("size", [(1, 1), (320, 240), (2000, 3)])
