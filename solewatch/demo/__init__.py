@@ -1,0 +1,1 @@
+"""A throwaway clinic of invented patients."""
