@@ -42,9 +42,15 @@ def load_keyring(settings: Settings, engine: Engine) -> Keyring:
                 f"This database needs the key with fingerprint {', '.join(sorted(missing))}. "
                 f"Add it to {'SOLEWATCH_KEYS' if settings.keys else file}."
             )
-        current = upsert(db, KeyInUse).values(fingerprint=keyring.fingerprints[0])
-        db.execute(current.on_conflict_do_nothing())
+        record_use(db, keyring)
     return keyring
+
+
+def record_use(db: Session, keyring: Keyring) -> str:
+    """Makes start-up demand the key that seals, and returns its fingerprint."""
+    fingerprint = keyring.fingerprints[0]
+    db.execute(upsert(db, KeyInUse).values(fingerprint=fingerprint).on_conflict_do_nothing())
+    return fingerprint
 
 
 def _create(file: Path) -> None:
