@@ -7,7 +7,6 @@ up where the finder sits on the device, and the change of focus.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,13 +33,6 @@ _READING_ERROR_MM = 3
 _UNSEEN_TILT_ERROR = 0.04
 
 
-class Shot(NamedTuple):
-    """A photo of a printed marker, taken straight down."""
-
-    photo: bytes
-    height_mm: float
-
-
 class Calibration(Frozen):
     focal_length: float = Field(gt=0, description="In units of the photo's long side")
     offset_mm: float = Field(description="Added to a reading, it gives the distance from the lens")
@@ -54,6 +46,7 @@ class Calibration(Frozen):
 def calibrate(
     shots: Sequence[tuple[bytes, float]], side_mm: float = 20, dictionary: str = DEFAULT_DICTIONARY
 ) -> Calibration:
+    """Each shot is a photo of a printed marker, taken straight down, and its height in mm."""
     heights_mm = np.array([height_mm for _, height_mm in shots], np.float64)
     _check_heights(heights_mm.tolist())
     headers, views_mm = [], []

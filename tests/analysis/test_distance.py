@@ -9,7 +9,7 @@ from PIL import Image
 from benchmarks import scenes
 from benchmarks.measuring import error_pct
 from benchmarks.scenes import Scene
-from solewatch.analysis.distance import Shot, calibrate
+from solewatch.analysis.distance import calibrate
 from solewatch.analysis.photo import decode
 from solewatch.analysis.result import ImageSize
 from solewatch.analysis.scale import DistanceScale, find_scale
@@ -25,7 +25,7 @@ OFFSET_MM = 15
 @cache
 def shot(height_mm, tags=MAIN_LENS, **change):
     scene = replace(SCENE, distance_mm=height_mm + OFFSET_MM, **change)
-    return Shot(encode(Image.open(io.BytesIO(scenes.render(scene))), exif=tags), height_mm)
+    return (encode(Image.open(io.BytesIO(scenes.render(scene))), exif=tags), height_mm)
 
 
 @pytest.fixture(scope="module")
@@ -80,9 +80,7 @@ def test_a_device_that_writes_no_exif_can_be_calibrated():
 
 
 def relabelled(*heights_mm):
-    return [
-        (shot(true).photo, told) for true, told in zip((150, 250, 350), heights_mm, strict=True)
-    ]
+    return [(shot(true)[0], told) for true, told in zip((150, 250, 350), heights_mm, strict=True)]
 
 
 @pytest.mark.parametrize(
