@@ -1,3 +1,74 @@
+"""The command that shows Solewatch with invented patients."""
+
+import logging
+import signal
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
 import typer
 
 commands = typer.Typer()
+
+
+@commands.command()
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    photos: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            file_okay=False,
+            help="A folder of photos to use in place of drawings. They fill the visits in order "
+            "of name, and are left for you to review.",
+        ),
+    ] = None,
+) -> None:
+    """Try a throwaway clinic of invented patients. It reads no settings, and keeps nothing."""
+    from rich.progress import Progress
+
+    from solewatch import server
+    from solewatch.demo.cast import PHOTO_COUNT
+    from solewatch.demo.history import fill_clinic
+    from solewatch.demo.photos import drawn, from_folder
+    from solewatch.demo.settings import demo_settings
+    from solewatch.install import open_clinic
+    from solewatch.logs import configure_logs
+    from solewatch.worker.run import running
+
+    pictures = from_folder(photos) if photos else drawn()
+    configure_logs()
+    logging.getLogger("solewatch").setLevel(logging.WARNING)  # or the logins would scroll away
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP"):  # each must remove the folder
+            signal.signal(number, signal.default_int_handler)
+
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        folder = stack.enter_context(TemporaryDirectory(prefix="solewatch-demo-"))
+        settings = demo_settings(Path(folder))
+        listener = server.listen(settings, "127.0.0.1", port, None)
+        with Progress() as progress:
+            task = progress.add_task(f"Analysing {PHOTO_COUNT} photos", total=2 * PHOTO_COUNT)
+            clinic = stack.enter_context(open_clinic(settings))
+            stack.enter_context(running(clinic))
+            passwords = fill_clinic(
+                clinic, pictures, review=not photos, advance=lambda: progress.advance(task)
+            )
+        web_server = server.create_server(clinic, listener)
+        _greet(listener.url, passwords)
+        web_server.run([listener.socket])
+
+
+def _greet(url: str, passwords: dict[str, str]) -> None:
+    lines = [
+        f"Solewatch is at {url}",
+        f"  Web pages: {url}/app",
+        f"  API docs:  {url}/docs",
+        "",
+        "  Username   Password",
+        *(f"  {username:<10} {password}" for username, password in passwords.items()),
+        "",
+        "Everyone here is invented. Ctrl+C stops the demo and deletes all that is in it.",
+    ]
+    typer.echo("\n".join(lines))
