@@ -1,6 +1,6 @@
 """Every table, for migrations and backups."""
 
-from solewatch import keys
+from solewatch import keys, leases, loose_blobs
 from solewatch.accounts import tables as accounts
 from solewatch.audit import tables as audit
 from solewatch.care import tables as care
@@ -16,7 +16,7 @@ __all__ = [
     "audit",
     "care",
     "devices",
-    "keys",
+    "keys", "leases", "loose_blobs",
     "metadata",
     "patients",
     "scans",

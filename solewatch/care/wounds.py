@@ -1,6 +1,7 @@
 """Opens, changes and closes wounds, and records their treatment."""
 
 from datetime import datetime
+from typing import get_args
 from uuid import UUID
 
 from sqlalchemy import delete
@@ -96,6 +97,9 @@ def _claim(call: Call, wound: Wound) -> None:
 
 
 def _set_status(call: Call, wound: Wound, status: Status, at: datetime) -> None:
+    events = wounds.events_by_wound(call, wound.patient_id)[wound.id]
+    if any(event.at > at for event in events if event.kind in get_args(Status)):
+        raise Problem("invalid_input", "status_at: is before the wound's last change of status")
     _add_event(call, wound, status, at)
     if status not in OPEN:
         for alert in alerts.unresolved(call, wound.patient_id):

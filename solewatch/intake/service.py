@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from solewatch import jobs
+from solewatch import jobs, loose_blobs
 from solewatch.accounts import throttle
 from solewatch.analysis.photo import Header, inspect
 from solewatch.analysis.scale import (
@@ -44,7 +44,7 @@ def receive(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> Sc
     """If the photo is refused its red flags are still recorded, and the refusal carries `risk`."""
     try:
         return _accept(clinic, actor, upload.parsed(ScanForm), upload.photos[0], key or None)
-    except (Problem, *OUTAGES) as error:
+    except Exception as error:
         problem = as_problem(error)
         problem.members["risk"] = _keep_flags(clinic, actor, upload, key or None)
         raise problem from None
@@ -61,6 +61,7 @@ def _accept(
         scan = _new_scan(call, patient_id, form, photo)
         scan.sha256, scan.idempotency_key = digest, key
         throttle.UPLOADS.spend(call, actor.id)
+        loose_blobs.note(call, scan.id)
 
     # Never deleted if the commit below raises, since it may have gone through.
     clinic.blobs.put(str(scan.id), photo)
@@ -152,6 +153,7 @@ def _scale_request(call: Call, form: ScanForm, header: Header) -> ScaleRequest:
 
 
 def _insert(call: Call, scan: Scan, form: ScanForm) -> ScanView:
+    loose_blobs.claim(call, scan.id)
     if scan.wound_id:
         wounds.get(call, scan.patient_id, scan.wound_id)  # it may have gone meanwhile
     try:

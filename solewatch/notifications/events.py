@@ -13,7 +13,7 @@ DUTY = "duty"
 
 
 def notify(work: Work, event: Event, subject_id: UUID, recipients: Iterable[UUID | str]) -> None:
-    """`recipients` are users' ids or `DUTY`. `subject_id` is the patient, or the account to reset."""
+    """`subject_id` is the patient, or the account to reset. `recipients` are users, or `DUTY`."""
     settings, recipients = work.clinic.settings, list(recipients)
     if settings.smtp_host:
         for recipient in recipients:

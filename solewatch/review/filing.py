@@ -46,9 +46,7 @@ def move(call: Call, scan_id: UUID, move: Move) -> ScanView:
     if source_id != move.patient_id:
         _hand_over(call, scan, move.patient_id)
     placement.place_scan(call, scan, move.wound_id)
-    if not move.wound_id and (stored := results.standing(call, scan)):
-        regions = sightings.measurements_of(call, scan)
-        placement.place_by_rule(call, scan, results.parsed(stored), regions)
+    _place_if_loose(call, scan)
     refresh(call, source_id)
     return editing.finish(call, scan)
 
@@ -63,7 +61,14 @@ def void(call: Call, scan_id: UUID, reason: str) -> ScanView:
 def restore(call: Call, scan_id: UUID) -> ScanView:
     scan = access.write_row(call, Scan, scan_id, "scan.restore", CLINICIANS)
     scan.voided_at = scan.void_reason = None
+    _place_if_loose(call, scan)
     return editing.finish(call, scan)
+
+
+def _place_if_loose(call: Call, scan: Scan) -> None:
+    stored, regions = results.standing(call, scan), sightings.measurements_of(call, scan)
+    if stored and not (scan.wound_id or any(row.wound_id for row in regions)):
+        placement.place_by_rule(call, scan, results.parsed(stored), regions)
 
 
 def _hand_over(call: Call, scan: Scan, patient_id: UUID) -> None:

@@ -8,11 +8,13 @@ from sqlalchemy import select
 
 from solewatch.clinic import Work
 from solewatch.clinical.risk import RED_FLAGS, Reason, Risk, assess
+from solewatch.db import now
 from solewatch.patients import access
 from solewatch.patients.tables import Patient
 from solewatch.scans.tables import UNFINISHED, Measurement, Scan
 from solewatch.triage import alerts
 from solewatch.triage.schemas import RedFlags
+from solewatch.triage.tables import KnownFinding
 from solewatch.wounds import service as wounds
 
 # A later, calm photo says nothing about these, so it repeats them until they are resolved.
@@ -43,6 +45,8 @@ def of_patient(work: Work, patient_id: UUID, just_reported: RedFlags | None = No
     reasons = [alert.reason for alert in alerts.unresolved(work, patient_id)]
     if wounds.any_open(work, patient_id):
         reasons.append("open_wound")
+    if known_now(work, patient_id):
+        reasons.append("known_finding")
     standing = select(Scan).where(Scan.patient_id == patient_id, Scan.voided_at.is_(None))
     if latest := work.db.scalar(standing.order_by(Scan.captured_at.desc()).limit(1)):
         reasons += _not_seen(latest)
@@ -60,6 +64,11 @@ def of_unrecorded(flags: RedFlags, clinic_phone: str | None) -> Risk:
 def of_refused_photo(work: Work, patient_id: UUID, flags: RedFlags) -> Risk:
     reasons = of_patient(work, patient_id, flags).reasons
     return _assess(work, patient_id, [*reasons, "photo_refused"])
+
+
+def known_now(work: Work, patient_id: UUID) -> Sequence[KnownFinding]:
+    current = KnownFinding.patient_id == patient_id, KnownFinding.ends_at > now()
+    return work.db.scalars(select(KnownFinding).where(*current).order_by(KnownFinding.ends_at)).all()
 
 
 def _not_seen(scan: Scan) -> list[Reason]:

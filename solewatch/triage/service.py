@@ -78,9 +78,7 @@ def mark_known(call: Call, patient_id: UUID, new: NewKnownFinding) -> KnownFindi
 
 def known_findings(call: Call, patient_id: UUID) -> list[KnownFindingView]:
     access.read(call, patient_id, "known_findings.read")
-    current = KnownFinding.patient_id == patient_id, KnownFinding.ends_at > now()
-    query = select(KnownFinding).where(*current).order_by(KnownFinding.ends_at)
-    return [KnownFindingView.of(mark) for mark in call.db.scalars(query)]
+    return [KnownFindingView.of(mark) for mark in risk.known_now(call, patient_id)]
 
 
 def end_known(call: Call, finding_id: UUID) -> None:
