@@ -80,7 +80,7 @@ def _lay_card(picture: Layer, x: float, y: float, turn_degrees: float) -> None:
     middle = (len(white) - 1) / 2
     zoom = 3 * _MARKER.side_mm * PX_PER_MM / marker_px
     pose = cv2.getRotationMatrix2D((middle, middle), turn_degrees, zoom)
-    pose[:, 2] += 3 * half_px - middle
+    pose[:, 2] = pose[:, 2] + 3 * half_px - middle
     large = cv2.warpAffine(np.dstack([white, np.ones_like(white)]), pose, (6 * half_px,) * 2)
     small = cv2.resize(large, (2 * half_px,) * 2, interpolation=cv2.INTER_AREA)
     white, cover = np.moveaxis(np.asarray(small, np.float32), 2, 0)

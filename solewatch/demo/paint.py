@@ -26,19 +26,19 @@ def noise(rng: np.random.Generator, shape: tuple[int, ...], grain_mm: float) -> 
 
 def filled(shape: tuple[int, ...], ring_px: ArrayLike) -> Layer:
     mask = np.zeros(shape[:2], np.uint8)
-    cv2.fillPoly(mask, [fixed_point(ring_px)], 255, cv2.LINE_AA, _FRACTION_BITS)
-    return mask / np.float32(255)
+    cv2.fillPoly(mask, [_fixed_point(ring_px)], 255, cv2.LINE_AA, _FRACTION_BITS)
+    return np.divide(mask, 255, dtype=np.float32)
 
 
 def stroked(shape: tuple[int, ...], lines_px: list[Layer]) -> Layer:
     mask = np.zeros(shape[:2], np.uint8)
-    lines = [fixed_point(line) for line in lines_px]
+    lines = [_fixed_point(line) for line in lines_px]
     cv2.polylines(mask, lines, False, 255, 1, cv2.LINE_AA, _FRACTION_BITS)
-    return mask / np.float32(255)
+    return np.divide(mask, 255, dtype=np.float32)
 
 
-def fixed_point(points_px: ArrayLike) -> NDArray[np.int32]:
-    return np.round(np.asarray(points_px) * 2**_FRACTION_BITS).astype(np.int32)
+def _fixed_point(points_px: ArrayLike) -> NDArray[np.int32]:
+    return np.asarray(np.multiply(points_px, 2**_FRACTION_BITS).round(), np.int32)
 
 
 def depth_mm(mask: Layer) -> Layer:

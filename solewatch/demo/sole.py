@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from solewatch.analysis.result import Point
 from solewatch.demo import paint
 from solewatch.demo.paint import PX_PER_MM, Layer
 
@@ -33,7 +34,7 @@ _OUTLINE = [
     *[(-28, 232), (-31, 207), (-29, 180), (-30, 152), (-37, 125), (-49, 100), (-53, 75)],
 ]
 # The middle of each toe's pad, its half width and half length, and where the toe joins the foot.
-_TOES = [
+_TOES: list[tuple[Point, Point, Point]] = [
     ((42.5, 55), (8.4, 11), (40, 76)),
     ((29, 41), (9, 11.5), (27, 64)),
     ((13, 31), (9.4, 12), (12, 58)),
@@ -41,7 +42,7 @@ _TOES = [
     ((-31, 24), (16.5, 21), (-31, 58)),
 ]
 # The middle of each swelling, its half width and half length, and its height.
-_PADS = [
+_PADS: list[tuple[Point, Point, float]] = [
     ((-31, 74), (19, 22), 6.0),
     ((3, 70), (21, 18), 3.5),
     ((33, 88), (16, 22), 4.0),
@@ -100,11 +101,11 @@ def _form() -> tuple[Layer, Layer, Layer, Layer]:
 
 def _rounded(corners: ArrayLike) -> Layer:
     """Chaikin's corner cutting."""
-    ring = np.asarray(corners, np.float32)
+    ring = np.asarray(corners)
     for _ in range(4):
         following = np.roll(ring, -1, axis=0)
         ring = np.stack([3 * ring + following, ring + 3 * following], axis=1).reshape(-1, 2) / 4
-    return ring
+    return ring.astype(np.float32)
 
 
 def _oval(middle: ArrayLike, radii: ArrayLike) -> Layer:

@@ -26,21 +26,23 @@ def paint_ulcer(
     left, top = (ring_px.min(axis=0) - margin_px).astype(int)
     right, bottom = (ring_px.max(axis=0) + margin_px).astype(int)
     skin = picture[top:bottom, left:right]
-    # Filling takes in the pixels that the line touches, so the edge is set by distance instead.
     mask = paint.filled(skin.shape, ring_px - (left, top))
-    inside_mm = paint.blurred(paint.depth_mm(mask) - paint.depth_mm(1 - mask), 0.2) - 0.15
+    inside_mm = paint.blurred(paint.depth_mm(mask) - paint.depth_mm(1 - mask), 0.2)
+    inside_mm -= 0.6 / PX_PER_MM  # filling takes in the pixels that the ring touches
     rim = _rim(skin, -inside_mm, inflamed, rng)
     skin[:] = paint.mixed(rim, _bed(inside_mm, slough, rng), paint.ramp(inside_mm, -0.25, 0.25))
 
 
 def _rim(skin: Layer, outside_mm: Layer, inflamed: bool, rng: np.random.Generator) -> Layer:
     ragged_mm = outside_mm * (1 + 0.14 * paint.noise(rng, skin.shape, 4))
-    reach_mm, redness = (11, 0.9) if inflamed else (7, 0.35)
+    reach_mm, redness = (12, 1) if inflamed else (10, 0.5)
     flushed = paint.mixed(skin, skin * (1, 0.8, 0.82), redness * paint.ramp(ragged_mm, reach_mm, 2))
-    callus = paint.ramp(ragged_mm, 4.2, 1.6)
+    callus = paint.ramp(ragged_mm, 5.5, 2)
     height_mm = 0.7 * callus * paint.ramp(outside_mm, -0.5, 1.2)
-    height_mm += 0.045 * callus * paint.noise(rng, skin.shape, 0.8)
-    horn = paint.mixed(skin, (240, 222, 186), np.full_like(callus, 0.55))
+    height_mm += 0.07 * callus * paint.noise(rng, skin.shape, 0.8)
+    horn = paint.mixed(skin, (226, 200, 152), 0.55 + 0.12 * paint.noise(rng, skin.shape, 2))
+    stained = paint.ramp(outside_mm + 0.5 * paint.noise(rng, skin.shape, 2.5), 1.8, -0.5)
+    horn = paint.mixed(horn, (176, 116, 92), 0.6 * stained)
     horn *= (0.62 + 0.45 * paint.lit(height_mm))[..., None]
     return paint.mixed(flushed, horn, 0.9 * callus)
 
