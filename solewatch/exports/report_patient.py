@@ -1,0 +1,130 @@
+"""The words at the front of the report: who the patient is, and how urgent their foot."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import select
+
+from solewatch.clinic import Call, Work
+from solewatch.clinical.bmi import age_on
+from solewatch.clinical.risk import REASONS, RED_FLAGS, Level
+from solewatch.db import now
+from solewatch.exports.typesetting import Typed
+from solewatch.exports.wording import DISCLAIMER, day, words
+from solewatch.patients import access
+from solewatch.patients import service as patients
+from solewatch.patients.schemas import Profile
+from solewatch.patients.tables import Patient
+from solewatch.scans.tables import Scan
+from solewatch.triage import alerts, risk
+from solewatch.triage.tables import KnownFinding, Report
+
+_FLAG_DAYS = 28
+_HEADLINES: dict[Level | None, str] = {
+    "immediate": "Immediate: needs care today",
+    "prompt": "Prompt: needs the foot team within one working day",
+    "monitor": "Monitor: keep to the care plan",
+    "routine": "Routine",
+    None: "Not assessed",
+}
+_YES_NO = {True: "Yes", False: "No", None: None}
+
+
+def front(call: Call, patient: Patient) -> dict[str, Any]:
+    """A value of None prints as not recorded."""
+    settings, profile = call.clinic.settings, patients.describe(call.clinic, patient)
+    made_at = now().astimezone(settings.timezone)
+    born = profile.birth_date
+    team = [user.name for user in access.members(call, patient.id, "clinician") if user.active]
+    return {
+        "clinic": Typed(settings.clinic_name),
+        "clinic_phone": _typed(settings.clinic_phone),
+        "made": f"{day(made_at.date())}, {made_at:%H:%M %Z}",
+        "made_by": Typed(call.actor.name),
+        "made_by_role": call.actor.role,
+        "disclaimer": DISCLAIMER,
+        "id": str(patient.id),
+        "name": Typed(profile.name),
+        "identity": [
+            ("Born", born and f"{day(born)} (age {age_on(born, made_at.date())})"),
+            ("Sex", profile.sex and profile.sex.capitalize()),
+            ("Record number", _typed(profile.record_number)),
+            ("Phone", _typed(profile.phone)),
+        ],
+        "risk": _risk(call, patient),
+        "background": _background(profile),
+        "notes": [
+            ("Allergies", _typed(profile.allergies)),
+            ("Medications", _typed(profile.medications)),
+            ("Notes", _typed(profile.notes)),
+            ("Care team", Typed("\n".join(team)) if team else "No clinician follows this patient"),
+        ],
+    }
+
+
+def _risk(work: Work, patient: Patient) -> dict[str, Any]:
+    current = risk.of_patient(work, patient.id)
+    oldest_last = reversed(alerts.unresolved(work, patient.id))
+    raised = {alert.reason: day(work.clinic.day_of(alert.raised_at)) for alert in oldest_last}
+    reasons = [
+        f"{explanation} (alert of {raised[reason]})" if reason in raised else explanation
+        for reason, explanation in zip(current.reasons, current.explanations, strict=True)
+    ]
+    # These raise no alert, so the level alone would hide them.
+    under_care = KnownFinding.patient_id == patient.id, KnownFinding.ends_at > now()
+    known = set(work.db.scalars(select(KnownFinding.reason).where(*under_care)))
+    reasons += [f"{text} (known, under care)" for it, (_, text) in REASONS.items() if it in known]
+    return {
+        "level": current.level,
+        "headline": _HEADLINES[current.level],
+        "reasons": reasons,
+        "flag_days": _FLAG_DAYS,
+        "flags": list(_red_flags(work, patient)),
+    }
+
+
+def _red_flags(work: Work, patient: Patient) -> Iterator[dict[str, Any]]:
+    """A recent yes shows even after its alert is resolved, and even after a later no."""
+    query = (
+        select(Report)
+        .outerjoin(Scan, Scan.id == Report.scan_id)
+        .where(Report.patient_id == patient.id, Scan.voided_at.is_(None))
+        .where(Report.reported_at > now() - timedelta(days=_FLAG_DAYS))
+    )
+    reports = work.db.scalars(query.order_by(Report.reported_at)).all()
+    for flag in RED_FLAGS:
+        last = {getattr(report, flag): report.reported_at for report in reports}
+        said = {answer: day(work.clinic.day_of(at)) for answer, at in last.items()}
+        answer = f"No, {said[False]}" if False in last else "Not answered"
+        if True in last:
+            since = False in last and last[False] > last[True]
+            answer = f"Yes, {said[True]}" + (f"; then no, {said[False]}" if since else "")
+        yield {"name": REASONS[flag][1], "answer": answer, "raised": True in last}
+
+
+def _background(profile: Profile) -> list[tuple[str, str | None]]:
+    bmi = profile.bmi and f"{profile.bmi:g} kg/m²"
+    if bmi and profile.bmi_class:
+        bmi += f", {words(profile.bmi_class)}"
+    if bmi and profile.adjusted_bmi:
+        bmi += f" ({profile.adjusted_bmi:g} allowing for amputation)"
+    return [
+        ("Diabetes", _coded(profile.diabetes_type)),
+        ("Artery disease", _YES_NO[profile.peripheral_artery_disease]),
+        ("Neuropathy", _YES_NO[profile.neuropathy]),
+        ("Smoker", _YES_NO[profile.smoker]),
+        ("Amputation, left", _coded(profile.amputation_left)),
+        ("Amputation, right", _coded(profile.amputation_right)),
+        ("Height", f"{profile.height_cm:g} cm" if profile.height_cm else None),
+        ("Weight", f"{profile.weight_kg:g} kg" if profile.weight_kg else None),
+        ("BMI", bmi or None),
+    ]
+
+
+def _coded(code: str | None) -> str | None:
+    return code and words(code).capitalize()
+
+
+def _typed(text: str | None) -> Typed | None:
+    return Typed(text) if text else None

@@ -1,0 +1,216 @@
+"""The words of the report's sections: one for each wound, and one for what is on none."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from solewatch.care import examinations
+from solewatch.clinic import Clinic, Work
+from solewatch.clinical.healing import Check, Trend
+from solewatch.clinical.risk import REASONS
+from solewatch.exports import wording
+from solewatch.exports.typesetting import Typed
+from solewatch.exports.wording import day, words
+from solewatch.history import chart
+from solewatch.history.schemas import History, HistoryEntry, WoundHistory
+from solewatch.scans.sightings import Exclusion
+from solewatch.wounds.schemas import Event, ExaminationView
+from solewatch.wounds.tables import OPEN
+
+Content = dict[str, Any]
+
+_PLOT_PT = 470, 115
+_LATEST_SCANS, _LATEST_EXAMINATIONS, _LATEST_EVENTS = 6, 5, 15
+_WHY_NO_AREA: dict[Exclusion | None, str] = {
+    "not_analysed": "Not analysed",
+    "retake": "Too poor to judge",
+    "no_wound": "No wound found",
+    "cut_off": "Runs out of the photo",
+    "no_scale": "No scale",
+}
+_FINDINGS = {
+    "redness_cm": "redness {:g} cm",
+    "temperature_c": "temperature {:g} °C",
+    "pulse_per_min": "pulse {}/min",
+    "breaths_per_min": "breathing {}/min",
+    "white_cells_per_nl": "white cells {:g} ×10⁹/L",
+    "ankle_brachial_index": "ankle-brachial index {:.2f}",
+    "foot_temperature_difference_c": "feet differ by {:g} °C",
+}
+
+
+def sections(
+    work: Work, patient_id: UUID, history: History, most_photos: int
+) -> tuple[list[Content], dict[str, HistoryEntry]]:
+    """Also the scans to picture, by key. Open wounds come first, and get the photos first."""
+    clinic, examined = work.clinic, examinations.describe_all(work, patient_id)
+    wounds = sorted(history.wounds, key=lambda wound: wound.status not in OPEN)
+    groups: list[WoundHistory | None] = list(wounds)
+    if history.unassigned or any(examination.wound_id is None for examination in examined):
+        groups.insert(sum(wound.status in OPEN for wound in wounds), None)
+
+    written: list[Content] = []
+    pictured: dict[str, HistoryEntry] = {}
+    for wound in groups:
+        scans = wound.scans if wound else history.unassigned
+        own = [it for it in examined if it.wound_id == (wound and wound.id)]
+        photos = []
+        for title, scan in _first_and_latest(scans).items():
+            key = f"photo-{len(pictured)}" if len(pictured) < most_photos else None
+            pictured |= {key: scan} if key else {}
+            caption = f"{title}, {_day(clinic, scan.captured_at)}: {_area(scan)}"
+            photos.append({"key": key, "caption": caption})
+        written.append(
+            {
+                **(_summary(clinic, wound) if wound else _NO_WOUND),
+                "photos": photos,
+                "scans": _latest([_scan(clinic, it) for it in scans[-_LATEST_SCANS:]], scans),
+                "examinations": _latest(
+                    [_examination(clinic, it) for it in own[-_LATEST_EXAMINATIONS:]], own
+                ),
+                "events": wound and _events(clinic, wound.events),
+            }
+        )
+    return written, pictured
+
+
+_NO_WOUND: Content = {
+    "title": "Not placed on a wound",
+    "label": None,
+    "state": "Outside every trend",
+    "facts": [],
+    "chart": None,
+}
+
+
+def _summary(clinic: Clinic, wound: WoundHistory) -> Content:
+    trend = wound.trend
+    state = wound.status.capitalize()
+    if wound.status in OPEN:
+        state += f", {'no trend yet' if trend.status == 'not_enough_data' else trend.status}"
+    return {
+        "title": wording.place(wound),
+        "label": wound.label and Typed(wound.label),
+        "state": state,
+        "facts": [
+            ("Onset", wound.onset and day(wound.onset)),
+            *_grades(clinic, wound.scans),
+            *_trend(trend, wound.status in OPEN),
+        ],
+        "chart": chart.layout(wound, clinic.settings.timezone, *_PLOT_PT),
+    }
+
+
+def _grades(clinic: Clinic, scans: Sequence[HistoryEntry]) -> Iterator[tuple[str, str | None]]:
+    """A newer estimate does not hide what a person found."""
+    graded = [scan for scan in scans if scan.wagner_source]
+    by_a_person = [scan for scan in graded if scan.wagner_source != "model"]
+    if not graded:
+        yield "Wagner grade", None
+    elif graded[-1].wagner_source == "model":
+        yield "Wagner, estimated", f"{_grade(graded[-1])}, {_day(clinic, graded[-1].captured_at)}"
+    for scan in by_a_person[-1:]:
+        yield "Wagner grade", f"{_grade(scan)}, {_day(clinic, scan.captured_at)}"
+
+
+def _trend(trend: Trend, still_open: bool) -> Iterator[tuple[str, str | None]]:
+    for name, visit in (("Baseline area", trend.baseline), ("Latest area", trend.latest)):
+        yield name, visit and f"{visit.area_cm2:.2f} cm², {day(visit.day)}"
+    if trend.area_reduction_pct is not None:
+        yield "Since the baseline", _change(trend.area_reduction_pct)
+    for name, check in (("Four", trend.four_week), ("Eight", trend.eight_week)):
+        if check:
+            yield f"{name}-week check", _check(check)
+    if (advance := trend.edge_advance_mm_per_week) is not None:
+        yield "Edge", f"{abs(advance):.2f} mm a week {'inwards' if advance >= 0 else 'outwards'}"
+    if still_open and (closure := trend.projected_closure):
+        bounds = f"{day(closure.earliest)} to {day(closure.latest)}"
+        yield "Projected closure", f"{day(closure.on)} ({bounds})"
+
+
+def _check(check: Check) -> str:
+    verdict = "Passed" if check.passed else "Failed"
+    return f"{verdict}: {_change(check.reduction_pct)} on day {check.day}"
+
+
+def _change(reduction_pct: float) -> str:
+    return f"{abs(reduction_pct):g}% {'smaller' if reduction_pct >= 0 else 'larger'}"
+
+
+def _first_and_latest(scans: Sequence[HistoryEntry]) -> dict[str, HistoryEntry]:
+    usable = [scan for scan in scans if scan.outcome != "retake"] or scans
+    if not usable:
+        return {}
+    first = next((scan for scan in usable if scan.region_ids), usable[0])
+    return {"Latest": first} if first is usable[-1] else {"First": first, "Latest": usable[-1]}
+
+
+def _scan(clinic: Clinic, scan: HistoryEntry) -> list[str]:
+    low, high = scan.area_cm2_range or (None, None)
+    return [
+        _day(clinic, scan.captured_at),
+        _area(scan) + (f" ({low:.2f} to {high:.2f})" if low else ""),
+        f"{scan.length_cm:.1f} × {scan.width_cm:.1f} cm" if scan.length_cm else "",
+        _grade(scan),
+        "Yes" if scan.reviewed else "No",
+    ]
+
+
+def _area(scan: HistoryEntry) -> str:
+    if scan.area_cm2 is None:
+        return _WHY_NO_AREA.get(scan.not_in_trend_because, "Not measured")
+    return f"{scan.area_cm2:.2f} cm²"
+
+
+def _grade(scan: HistoryEntry) -> str:
+    if not scan.wagner_source:
+        return "Not graded"
+    doubt = ", unsure" if scan.wagner_source == "model" and not scan.wagner_confident else ""
+    return f"{wording.wagner(scan)} ({scan.wagner_source}{doubt})"
+
+
+def _examination(clinic: Clinic, examination: ExaminationView) -> Content:
+    scores, index = examination.scores, examination.findings.ankle_brachial_index
+    found = examination.findings.model_dump(exclude_none=True)
+    with_bone = "(O)" if scores.infection.osteomyelitis else ""
+    measured = [
+        _FINDINGS.get(name, f"{name}: {{}}").format(words(v) if isinstance(v, str) else v)
+        for name, v in found.items()
+        if not isinstance(v, bool)
+    ]
+    return {
+        "day": _day(clinic, examination.examined_at),
+        "examiner": examination.examiner and Typed(examination.examiner),
+        "scores": [
+            wording.span(scores.wagner),
+            wording.span(scores.sinbad),
+            wording.texas(scores.texas),
+            wording.span(scores.infection) + with_bone,
+            "Not measured" if index is None else f"{index:.2f}, {scores.ankle_brachial_class}",
+        ],
+        "concerns": "; ".join(REASONS[concern][1] for concern in scores.concerns),
+        "found": "; ".join([*measured, *(words(name) for name in found if found[name] is True)]),
+        "absent": ", ".join(words(name) for name in found if found[name] is False),
+        "note": examination.note and Typed(examination.note),
+    }
+
+
+def _events(clinic: Clinic, events: Sequence[Event]) -> Content:
+    """The last of each kind stays however old: a bypass matters more than a month of dressings."""
+    kept = {event.id for event in {event.kind: event for event in events}.values()}
+    kept |= {event.id for event in events[-_LATEST_EVENTS:]}
+    rows = [
+        (_day(clinic, event.at), event.kind.capitalize(), Typed(event.note or ""))
+        for event in events
+        if event.id in kept
+    ]
+    return _latest(rows, events)
+
+
+def _latest(rows: Sequence[object], out_of: Sequence[object]) -> Content:
+    return {"rows": rows[::-1], "total": len(out_of)}
+
+
+def _day(clinic: Clinic, moment: datetime) -> str:
+    return day(clinic.day_of(moment))
