@@ -26,6 +26,7 @@ def demo(
     ] = None,
 ) -> None:
     """Try a throwaway clinic of invented patients. It reads no settings, and keeps nothing."""
+    typer.echo("Setting up a demo clinic.")
     from rich.progress import Progress
 
     from solewatch import server
