@@ -107,7 +107,7 @@ HEALING = Story(
                 Visit(35, 5.4, 0.3, treatment="offloading", examination=_CLEAN_ULCER),
                 Visit(28, 4.5, 0.22),
                 Visit(21, 3.5, 0.15, note="The boot is getting easier to wear."),
-                Visit(14, 2.8, 0.1),
+                Visit(15, 2.8, 0.1),  # a day later, it would fail the four-week check on arrival
                 Visit(7, 2.1, 0.06),
                 Visit(0, 1.6, 0.04, reviewed=False),
             ),
