@@ -2,8 +2,11 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 from solewatch import migrations
 from solewatch.config import Settings
@@ -26,6 +29,16 @@ def data():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("needs the public photo sets: point PHOTO_SETS at their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def clear_wound(data):
+    """The first training photo whose outline is of one middling piece, and that piece's pixels."""
+    for path in sorted((data / "fuseg/train/masks").iterdir()):
+        mask = np.asarray(Image.open(path).convert("L"))
+        if cv2.connectedComponents(mask)[0] == 2 and 6000 < np.count_nonzero(mask) < 15_000:
+            return data / f"fuseg/train/images/{path.stem}.jpg", np.count_nonzero(mask)
+    raise LookupError("no such photo")
 
 
 @pytest.fixture(scope="session")

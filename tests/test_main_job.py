@@ -3,26 +3,15 @@
 import ssl
 from datetime import UTC, datetime
 
-import cv2
 import httpx2
-import numpy as np
 import pytest
-from PIL import Image
 
 from tests.harness import PASSWORD, days_ago, ok, refused
 from tests.photos import with_marker
 from tests.processes import Running, run
 
 
-def one_clear_wound(data):
-    """The first training photo whose outline is of one middling piece, and that piece's pixels."""
-    for path in sorted((data / "fuseg/train/masks").iterdir()):
-        mask = np.asarray(Image.open(path).convert("L"))
-        if cv2.connectedComponents(mask)[0] == 2 and 6000 < np.count_nonzero(mask) < 15_000:
-            return data / f"fuseg/train/images/{path.stem}.jpg", np.count_nonzero(mask)
-
-
-def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings, data):
+def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings, clear_wound):
     settings = new_settings()
     for name in ("nurse", "stranger"):
         add = ["users", "add", name, "--role", "clinician", "--email", f"{name}@example.org"]
@@ -48,7 +37,7 @@ def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings, data
 
         patient_id, patient = registered("ada")
         ok(patient.put(f"/patients/{patient_id}/care-team/nurse"))
-        photo, wound_px = one_clear_wound(data)
+        photo, wound_px = clear_wound
         # The larger the marker is drawn, the smaller the same wound is.
         visits = {14: 4, 7: 5, 1: 6}
         for days, px_per_mm in visits.items():

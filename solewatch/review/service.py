@@ -88,8 +88,7 @@ def _correct(
 
 
 def _measured(drawn: Sequence[DrawnRegion], analysis: Analysis) -> list[Region]:
-    for shape in drawn:
-        geometry.check_shape(shape, analysis.image)
+    geometry.check_shapes(drawn, analysis.image)
     return [
         geometry.measure(
             shape,

@@ -68,7 +68,9 @@ def of_refused_photo(work: Work, patient_id: UUID, flags: RedFlags) -> Risk:
 
 def known_now(work: Work, patient_id: UUID) -> Sequence[KnownFinding]:
     current = KnownFinding.patient_id == patient_id, KnownFinding.ends_at > now()
-    return work.db.scalars(select(KnownFinding).where(*current).order_by(KnownFinding.ends_at)).all()
+    return work.db.scalars(
+        select(KnownFinding).where(*current).order_by(KnownFinding.ends_at)
+    ).all()
 
 
 def _not_seen(scan: Scan) -> list[Reason]:
