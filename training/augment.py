@@ -57,6 +57,17 @@ def relight(rng: Generator, rgb: Pixels, wound: Pixels | None = None) -> Pixels:
     return cv2.convertScaleAbs(light, alpha=255)
 
 
+def recolour(rng: Generator, rgb: Pixels) -> Pixels:
+    """Half the time, another hue and shade: a few kinds of object must stand for all."""
+    if rng.random() < 0.5:
+        return rgb
+    hue, saturation, value = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
+    shifted = ((hue.astype(int) + round(rng.normal(-5, 14))) % 180).astype(np.uint8)
+    duller = cv2.convertScaleAbs(saturation, alpha=rng.uniform(0.3, 1))
+    darker = cv2.convertScaleAbs(value, alpha=rng.uniform(0.5, 1.15))
+    return cv2.cvtColor(cv2.merge([shifted, duller, darker]), cv2.COLOR_HSV2RGB)
+
+
 def degrade(rng: Generator, rgb: Pixels) -> Pixels:
     """Focus, sharpening, sensor noise and compression."""
     focus = rng.random()
@@ -90,7 +101,10 @@ def blacken(rng: Generator, rgb: Pixels, wound: Pixels) -> tuple[Pixels, Pixels]
         noise = rng.standard_normal((cells, cells), np.float32)
         return cv2.resize(noise, wound.shape[::-1], interpolation=cv2.INTER_CUBIC)
 
-    (y, x), (rows, columns) = rng.choice(starts), np.indices(wound.shape, np.float32)
+    # Toes have little skin around them, and gangrene starts there.
+    odds = (1.2 - cv2.blur(skin.astype(float), (41, 41))[tuple(starts.T)]) ** 2
+    y, x = rng.choice(starts, p=odds / odds.sum())
+    rows, columns = np.indices(wound.shape, np.float32)
     radius = log_uniform(rng, 0.045, 0.22) * max(wound.shape)
     reach = np.hypot(rows - y, (columns - x) * log_uniform(rng, 0.7, 1.4)) / radius
     patch = skin & (reach + rng.uniform(0, 0.2) * mottle(10) < 1)
@@ -123,7 +137,7 @@ def cut_out(rng: Generator, source: Pixels, size: int) -> tuple[Pixels, Pixels]:
     height, width = source.shape[:2]
     centre = (width * rng.uniform(0.25, 0.75), height * rng.uniform(0.25, 0.75))
     patch, _ = view(rng, source, source[..., 0], centre, log_uniform(rng, 25, 160), size)
-    alpha = np.zeros((size, size), np.uint8)
+    patch, alpha = recolour(rng, patch), np.zeros((size, size), np.uint8)
     axes = (size * 0.92, size * rng.uniform(0.55, 0.92))
     cv2.ellipse(alpha, ((size / 2, size / 2), axes, rng.uniform(0, 180)), (255,), -1, cv2.LINE_AA)
     return patch, cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.5, 1.5))

@@ -48,10 +48,10 @@ class Analyzer:
         markers = find_markers(photo, dictionary_of(scale))
         under_markers = marker_mask(markers, photo.size, photo.rgb.shape)
         found = outlining.map_wounds(self.segmenter, photo.rgb, under_markers)
-        shapes = geometry.trace(found.logits, photo.size)
-        if not shapes and not found.shows_skin:
+        if not found.shows_skin:
             return self._retake(photo, [*notes, quality.note("no_skin")])
 
+        shapes = geometry.trace(found.logits, photo.size)
         found_scale, scale_notes = find_scale(photo, scale, markers, shapes)
         wounds = [window_of(photo, shape) for shape in shapes]
         grades = self.grader.grade_wounds(photo.rgb, wounds[:MAX_GRADED])

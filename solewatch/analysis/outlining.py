@@ -15,7 +15,10 @@ MAX_CLOSE_VIEWS = 6
 
 _CANDIDATE_LOGIT = -2.0
 _CLOSE_SPAN = 1.6
-_CLOSE_WEIGHT = 0.6
+_CLOSE_WEIGHT = 0.7
+# At zero, the network's outlines run about 5% large.
+_EDGE_LOGIT = 0.7
+_SURE_ABOVE_EDGE = 1.5
 _SURELY_NOT_WOUND = -12.0
 
 
@@ -49,7 +52,9 @@ def map_wounds(segmenter: Network, rgb: Pixels, excluded: NDArray[np.bool_]) -> 
         )
         trust_sum[window.slices] += trust
     logits += _CLOSE_WEIGHT * (close_sum - trust_sum * logits) / np.maximum(trust_sum, 1)
+    logits -= _EDGE_LOGIT
     logits[excluded] = _SURELY_NOT_WOUND
+    _drop_faint_patches(logits)
     return WoundMap(logits, shows_skin=bool(skin[0] > 0))
 
 
@@ -66,6 +71,16 @@ def _close_windows(logits: Logits) -> list[Window]:
         if len(windows) == MAX_CLOSE_VIEWS:
             break
     return windows
+
+
+def _drop_faint_patches(logits: Logits) -> None:
+    """Size never counts, since many ulcers are tiny, and the strongest finding always stays."""
+    box = Window(*cv2.boundingRect((logits > 0).astype(np.uint8)))
+    if box.span:
+        near = logits[box.slices]
+        _, patches = cv2.connectedComponents((near > 0).astype(np.uint8))
+        sure = patches[near >= min(_SURE_ABOVE_EDGE, near.max())]
+        near[(near > 0) & ~np.isin(patches, sure)] *= -1
 
 
 def _spread(coarse: Logits, window: Window) -> Logits:

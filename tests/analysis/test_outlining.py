@@ -43,6 +43,14 @@ def test_many_wounds_are_all_kept_in_bounded_time():
     assert network.calls == 1 + outlining.MAX_CLOSE_VIEWS
 
 
+def test_a_faint_patch_is_dropped_only_beside_a_sure_wound():
+    rgb = painted()
+    cv2.circle(rgb, (200, 200), 60, (155, 0, 0), -1)
+    assert outlining.map_wounds(RedFinder(), rgb, NOTHING).logits[200, 200] > 0
+    logits = outlining.map_wounds(RedFinder(), rgb + painted((700, 500, 9)), NOTHING).logits
+    assert logits[200, 200] < 0 < logits[500, 700]
+
+
 def test_nothing_is_outlined_under_a_marker():
     excluded = NOTHING.copy()
     excluded[:, 500:] = True

@@ -1,4 +1,4 @@
-"""How often a wound, or the worst grade, is reported where there is none."""
+"""How often intact feet and produce raise an alarm, and how often blackened feet do not."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from solewatch.analysis.analyzer import Analyzer
+from solewatch.analysis.result import Analysis
 from training import augment, photos
 from training.photos import Pixels, Split
 from training.scoring.figures import Figure, figure
@@ -29,6 +30,15 @@ def score(analyzer: Analyzer, data: Path, split: Split) -> Iterator[Figure]:
         severe = [bool(each.wagner and each.wagner.grade >= 3) for each in analyses]
         yield figure(f"{name}: graded 3 or worse", severe)
         yield figure(f"{name}: retake asked for", [each.outcome == "retake" for each in analyses])
+    unmarked = np.zeros(feet[0].shape[:2], np.uint8)
+    blackened = (augment.blacken(rng, feet[i % len(feet)], unmarked) for i in range(_SCENES))
+    analyses = [analyzer.analyze(photos.as_jpeg(rgb)) for rgb, dead in blackened if dead.any()]
+    healthy = [passed_as_healthy(each) for each in analyses]
+    yield figure("Blackened feet: passed as healthy", healthy)
+
+
+def passed_as_healthy(analysis: Analysis) -> bool:
+    return analysis.outcome == "no_wound" and not (analysis.wagner and analysis.wagner.grade)
 
 
 def _beside(rng: np.random.Generator, feet: Pixels, produce: Pixels) -> Pixels:

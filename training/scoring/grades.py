@@ -14,6 +14,7 @@ from solewatch.analysis.result import Wagner
 from solewatch.errors import SetupError
 from training.grader import labels
 from training.photos import Pixels
+from training.scoring.false_alarms import passed_as_healthy
 from training.scoring.figures import Figure, figure
 
 Rows = NDArray[np.float64]
@@ -42,10 +43,7 @@ def score(analyzer: Analyzer, data: Path, runs: Path) -> Iterator[Figure]:
     yield figure("Grade kept when mirrored", [row[0] for row in steady], groups=groups)
     yield figure("Grade kept in a crop 25% looser", [row[1] for row in steady], groups=groups)
     severe = [each for each, grade in zip(analysed, truth, strict=True) if grade >= 3]
-    healthy = [
-        each.outcome == "no_wound" and each.wagner and not each.wagner.grade for each in severe
-    ]
-    yield figure("3 or worse passed as no wound and grade 0", healthy, np.sum)
+    yield figure("3 or worse passed as healthy", list(map(passed_as_healthy, severe)), np.sum)
 
 
 def macro_f1(rows: Rows) -> float:

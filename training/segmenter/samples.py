@@ -37,6 +37,8 @@ class Samples:
         else:
             photo = self._pick(rng, name)
             rgb, mask = augment.view(rng, photo.rgb, photo.mask, *_framing(rng, photo, side), side)
+        if name == "no-wound/objects":
+            rgb = augment.recolour(rng, rgb)
         if rng.random() < (0.03 if mask.any() else _BLACKENED.get(name, 0)):
             rgb, dead = augment.blacken(rng, rgb, mask)
             mask = np.maximum(mask, dead)
