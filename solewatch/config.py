@@ -1,9 +1,11 @@
 """Settings, from `SOLEWATCH_*` variables and `.env`. docs/settings.md explains each."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
+from dotenv import dotenv_values
 from pydantic import (
     BeforeValidator,
     EmailStr,
@@ -27,6 +29,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="SOLEWATCH_",
         env_file=".env",
+        env_file_encoding="utf-8-sig",  # or a first line saved by Notepad would be ignored
         env_ignore_empty=True,
         extra="ignore",
         frozen=True,
@@ -53,16 +56,19 @@ class Settings(BaseSettings):
     upload_idle_s: float = Field(30, gt=0)
     upload_timeout_s: float = Field(600, gt=0)
     upload_memory_mb: int = Field(384, ge=128)
+    max_requests: int = Field(1500, ge=3)
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = Field(None, ge=1, le=65535)
 
     models_dir: Path | None = None
     marker_dictionary: str = "DICT_4X4_50"
     marker_mm: float = Field(20, ge=5, le=100)
     analysis_processes: int = Field(1, ge=1)
     analysis_timeout_s: float = Field(60, gt=0)
-    job_lease_s: float = Field(60, gt=0)
+    job_lease_s: float = Field(30, ge=1)
 
     smtp_host: str | None = None
-    smtp_port: int = 587
+    smtp_port: int = Field(587, ge=1, le=65535)
     smtp_security: Literal["starttls", "tls", "none"] = "starttls"
     smtp_username: str | None = None
     smtp_password: SecretStr | None = None
@@ -84,6 +90,8 @@ class Settings(BaseSettings):
         for name, companion in [
             ("database_url", "keys"),
             ("s3_bucket", "keys"),
+            ("s3_endpoint_url", "s3_bucket"),  # or the photos would quietly go to this disk
+            ("s3_access_key", "s3_bucket"),
             ("smtp_host", "mail_from"),
             ("smtp_host", "public_url"),
             ("smtp_username", "smtp_password"),
@@ -105,6 +113,16 @@ def load_settings() -> Settings:
         ]
         # The original error quotes the values, secrets included.
         raise SetupError("\n".join(faults).replace("Value error, ", "")) from None
+    except UnicodeDecodeError:
+        raise SetupError("The file .env is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def unknown_variables() -> list[str]:
+    """Those that look like settings and are not, as after a slip in typing."""
+    names = {*os.environ, *dotenv_values(".env", encoding="utf-8-sig")}
+    ours = {name for name in names if name.upper().startswith(_variable(""))}
+    known = set(map(_variable, Settings.model_fields))
+    return sorted(name for name in ours if name.upper() not in known)
 
 
 def _variable(name: object) -> str:

@@ -7,7 +7,7 @@ one row that guards its work (see `patients.access.lock`).
 import json
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,15 @@ from solewatch.config import Settings
 from solewatch.errors import SetupError
 
 Row = TypeVar("Row")
+
+# Otherwise a query to a host that has vanished would wait for hours.
+_NOTICE_LOST_SERVER = {
+    "connect_timeout": 5,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
 
 
 def now() -> datetime:
@@ -111,10 +120,11 @@ def create_engine(settings: Settings) -> sa.Engine:
         json_serializer=partial(json.dumps, separators=(",", ":")),
         pool_size=10,
         max_overflow=20,
+        pool_timeout=10,
     )
     if settings.database_url:
         url = _postgres_url(settings.database_url.get_secret_value())
-        return create(url, pool_pre_ping=True, connect_args={"connect_timeout": 5})
+        return create(url, pool_pre_ping=True, connect_args=_NOTICE_LOST_SERVER)
 
     file = embedded_file(settings)
     try:
@@ -138,6 +148,12 @@ def create_engine(settings: Settings) -> sa.Engine:
 
 
 def _postgres_url(text: str) -> sa.URL:
-    if not text.startswith(("postgres://", "postgresql://", "postgresql+psycopg://")):
-        raise SetupError("SOLEWATCH_DATABASE_URL must be like postgresql://USER:PASSWORD@HOST/NAME")
-    return sa.make_url(text).set(drivername="postgresql+psycopg")
+    with suppress(ValueError, sa.exc.ArgumentError):  # their text may quote the password
+        url = sa.make_url(text)
+        known = url.drivername in ("postgres", "postgresql", "postgresql+psycopg")
+        if known and "@" not in (url.host or ""):
+            return url.set(drivername="postgresql+psycopg")
+    raise SetupError(
+        "SOLEWATCH_DATABASE_URL must be like postgresql://USER:PASSWORD@HOST/NAME, "
+        "with %40 for any @ in the password."
+    )

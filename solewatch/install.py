@@ -3,15 +3,20 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from solewatch import migrations
+from sqlalchemy import Engine, select
+
+from solewatch import keys, leases, migrations
 from solewatch.clinic import Clinic
 from solewatch.config import Settings
-from solewatch.db import connect
+from solewatch.db import connect, embedded_file
+from solewatch.errors import SetupError
 from solewatch.jobs import Jobs
-from solewatch.keys import load_keyring
 from solewatch.sandbox import Sandbox
-from solewatch.storage.blobs import Blobs, Store
+from solewatch.scans.tables import Scan
+from solewatch.storage.blobs import MARKER, Blobs, Store
 from solewatch.storage.disk import DiskStore
+from solewatch.storage.errors import StorageUnavailable
+from solewatch.storage.keys import Keyring
 
 
 @contextmanager
@@ -19,12 +24,54 @@ def open_clinic(settings: Settings) -> Iterator[Clinic]:
     with ExitStack() as stack:
         engine = stack.enter_context(connect(settings))
         migrations.require_current(engine)
-        keyring = load_keyring(settings, engine)
+        keyring = keys.load_keyring(settings, engine)
         store = open_store(settings)
-        store.check()
+        require_own_store(engine, store)
+        set_up(store)
+        blobs = blobs_of(engine, store, keyring)
         darkroom = Sandbox(1, settings.analysis_timeout_s)
         stack.callback(darkroom.close)
-        yield Clinic(settings, engine, keyring, Blobs(store, keyring), Jobs(engine), darkroom)
+        yield Clinic(settings, engine, keyring, blobs, Jobs(engine), darkroom)
+
+
+def require_installed(settings: Settings) -> None:
+    """For commands that would otherwise act on a new, empty installation in the wrong folder."""
+    if not (settings.database_url or embedded_file(settings).exists()):
+        raise SetupError(f"There is no {embedded_file(settings)}. Check SOLEWATCH_DATA_DIR.")
+
+
+def blobs_of(engine: Engine, store: Store, keyring: Keyring) -> Blobs:
+    return Blobs(
+        store,
+        keyring,
+        key_is_in_use=lambda fingerprint: fingerprint in keys.in_use(engine),
+        deletion_is_paused=lambda: bool(leases.holders(engine, "deletion_pause")),
+    )
+
+
+def require_own_store(engine: Engine, store: Store) -> None:
+    """Starting afresh beside the real store would fail every queued scan, and strand new photos."""
+    with engine.connect() as connection:
+        has_scans = connection.scalar(select(Scan.id).limit(1))
+    with _needed_now():
+        if has_scans and not store.is_set_up():
+            raise SetupError(
+                f"The database has scans, but the photo store lacks its file {MARKER}, so it "
+                "cannot be theirs. Mount their volume, or correct the S3 settings."
+            )
+
+
+def set_up(store: Store) -> None:
+    with _needed_now():
+        store.check()
+
+
+@contextmanager
+def _needed_now() -> Iterator[None]:
+    try:
+        yield
+    except StorageUnavailable as error:
+        raise SetupError(str(error)) from None
 
 
 def open_store(settings: Settings) -> Store:

@@ -6,6 +6,9 @@ import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
+from solewatch.errors import SetupError
+from solewatch.storage.errors import StorageUnavailable
+
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
@@ -21,7 +24,9 @@ class JsonFormatter(logging.Formatter):
         }
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's text may quote a record, so only its type and place are kept.
-            entry["error"] = type(error).__qualname__
+            entry["error"] = type(getattr(error, "orig", None) or error).__qualname__
+            if isinstance(error, StorageUnavailable | SetupError):  # these never do
+                entry["detail"] = str(error)
             frames = traceback.extract_tb(error.__traceback__)
             entry["stack"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
         return json.dumps({name: value for name, value in entry.items() if value is not None})
@@ -31,6 +36,7 @@ def configure_logs() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     logging.getLogger("solewatch").setLevel(logging.INFO)
     job_engine = logging.getLogger("dbos")
     job_engine.handlers, job_engine.propagate = [handler], False

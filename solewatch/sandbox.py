@@ -1,20 +1,32 @@
 """Child processes for whatever decodes a photo, so that a crash or a hang ends only the child."""
 
+import faulthandler
 import multiprocessing
+import os
 import queue
 import signal
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any, TypeVar
 
 from solewatch.errors import Problem, SetupError
 
 Result = TypeVar("Result")
 
+_START_TIMEOUT_S = 300
+_GRACE_S = 5
+
 
 class Crashed(Exception):
     """The task itself failed: it raised, ran out of time, or took its process down."""
+
+
+class Closed(Exception):
+    """The sandbox was closed under the task, which is not to blame."""
 
 
 class Sandbox:
@@ -33,7 +45,7 @@ class Sandbox:
             child.ready()
 
     def run(self, task: Callable[..., Result], *arguments: object) -> Result:
-        """Raises the task's `Problem`, or `Crashed`."""
+        """Raises the task's `Problem`, `Crashed` or `Closed`."""
         child = self._idle.get()
         try:
             result: Result = child.run(task, arguments, self._timeout_s)
@@ -43,7 +55,7 @@ class Sandbox:
 
     def close(self) -> None:
         for child in self._children:
-            child.stop()
+            child.close()
 
 
 class _Child:
@@ -51,41 +63,64 @@ class _Child:
         self._prepare = prepare
         self._process: BaseProcess | None = None
         self._pipe: Connection
+        self._closed = False
 
     def ready(self) -> None:
+        if self._closed:
+            raise Closed
         if self._process and self._process.is_alive():
             return
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         with theirs:
-            self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
-            self._process.start()
+            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process.start()
+        self._process = process
         try:
-            self._exchange(self._prepare, (), timeout_s=300)
-        except Crashed as error:
-            self.stop()
+            self._exchange(self._prepare, (), _START_TIMEOUT_S)
+        except (Crashed, SetupError) as error:
+            self._stop()
+            if isinstance(error, SetupError):
+                raise
             raise SetupError(f"A child process could not start: {error}.") from None
 
     def run(self, task: Callable[..., Any], arguments: tuple[object, ...], timeout_s: float) -> Any:
         self.ready()
         return self._exchange(task, arguments, timeout_s)
 
-    def stop(self) -> None:
+    def close(self) -> None:
+        self._closed = True
+        self._stop()
+
+    def _stop(self) -> None:
         process, self._process = self._process, None
         if process:
             process.kill()
             process.join()
 
     def _exchange(self, task: object, arguments: tuple[object, ...], timeout_s: float) -> Any:
+        # A timer, since sending a photo to a frozen child blocks too.
+        overdue = threading.Event()
+
+        def give_up() -> None:
+            overdue.set()
+            self._stop()
+
+        timer = threading.Timer(timeout_s, give_up)
+        timer.daemon = True
+        timer.start()
         try:
-            self._pipe.send((task, arguments))
-            if not self._pipe.poll(timeout_s):
-                self.stop()
-                raise Crashed(f"it took over {timeout_s:g} s")
+            self._pipe.send((task, arguments, timeout_s))
             reply = self._pipe.recv()
         except (EOFError, OSError):
-            self.stop()
-            raise Crashed("its process ended") from None
+            self._stop()
+            if self._closed:
+                raise Closed from None
+            cause = f"it took over {timeout_s:g} s" if overdue.is_set() else "its process ended"
+            raise Crashed(cause) from None
+        finally:
+            timer.cancel()
+            timer.join()
         if isinstance(reply, Exception):
             raise reply
         return reply
@@ -95,11 +130,15 @@ def _serve(pipe: Connection) -> None:
     # The parent decides when to stop. If it dies, the pipe closes.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    try:
+    with suppress(EOFError, OSError), Path(os.devnull).open("w") as nowhere:
         while True:
-            pipe.send(_attempt(*pipe.recv()))
-    except (EOFError, OSError):
-        return
+            task, arguments, timeout_s = pipe.recv()
+            # Ends a hung task whose parent was killed, even one that holds the interpreter's lock.
+            faulthandler.dump_traceback_later(timeout_s + _GRACE_S, file=nowhere, exit=True)
+            reply = _attempt(task, arguments)
+            faulthandler.cancel_dump_traceback_later()
+            pipe.send(reply)
+            del arguments, reply  # no photo stays in an idle child
 
 
 def _attempt(task: Callable[..., object] | None, arguments: tuple[object, ...]) -> object:

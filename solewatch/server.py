@@ -12,6 +12,7 @@ import uvicorn
 from solewatch.clinic import Clinic
 from solewatch.config import Settings
 from solewatch.errors import SetupError
+from solewatch.http.connections import limited_protocol
 from solewatch.main import create_app
 
 
@@ -38,8 +39,8 @@ def listen(settings: Settings, host: str, port: int, tls: ssl.SSLContext | None)
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         if not (tls or settings.trusted_proxies or ipaddress.ip_address(address[0]).is_loopback):
             raise SetupError(
-                f"Plain HTTP on {host} would send photos and passwords unencrypted. Give --tls-cert "
-                "and --tls-key, or --self-signed, or name the TLS proxy in front in "
+                f"Plain HTTP on {host} would send photos and passwords unencrypted. Give "
+                "--tls-cert and --tls-key, or --self-signed, or name the TLS proxy in front in "
                 "SOLEWATCH_TRUSTED_PROXIES."
             )
         bound = socket.create_server(address, family=family, backlog=2048)
@@ -56,6 +57,8 @@ def create_server(clinic: Clinic, listener: Listener) -> uvicorn.Server:
     factory: Callable[..., ssl.SSLContext] | None = (lambda *_: tls) if tls else None
     config = uvicorn.Config(
         create_app(clinic),
+        http=limited_protocol(clinic.settings),
+        ws="none",
         ssl_context_factory=factory,
         proxy_headers=bool(clinic.settings.trusted_proxies),
         forwarded_allow_ips=[str(network) for network in clinic.settings.trusted_proxies],

@@ -172,6 +172,14 @@ class SeaweedFS(Server):
         for flag, port in self.ports.items():  # no option moves these sockets into the folder
             Path(f"/tmp/seaweedfs-{flag.split('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
 
+    def settings(self, bucket):
+        return {
+            "s3_bucket": bucket,
+            "s3_endpoint_url": self.endpoint_url,
+            "s3_access_key": self.access_key,
+            "s3_secret_key": self.secret_key,
+        }
+
     def store(self, bucket=None, **overrides):
         """A client of this server. The bucket, by default a new one, is made by `check()`."""
         settings = {

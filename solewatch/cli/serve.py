@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -34,6 +35,7 @@ def serve(
     from solewatch.config import load_settings
     from solewatch.install import open_clinic
     from solewatch.logs import configure_logs
+    from solewatch.operations.monitoring import serving_metrics
     from solewatch.worker.run import running
 
     if bool(tls_cert) != bool(tls_key) or (self_signed and tls_cert):
@@ -48,11 +50,14 @@ def serve(
 
     with ExitStack() as stack:
         clinic = stack.enter_context(open_clinic(settings))
+        api = server.create_server(clinic, listener)
+        stack.enter_context(serving_metrics(clinic))
         if worker:
             stack.enter_context(running(clinic))
+        # uvicorn takes the signals over, and raises them again once it has stopped.
+        _on_stop_signal(lambda: setattr(api, "should_exit", True))
         _greet(clinic, listener.url, tls_cert if self_signed else None)
-        _stop_signal()  # uvicorn raises the signal again once it has stopped; the worker goes next
-        server.create_server(clinic, listener).run([listener.socket])
+        api.run([listener.socket])
 
 
 @commands.command()
@@ -61,20 +66,20 @@ def worker() -> None:
     from solewatch.config import load_settings
     from solewatch.install import open_clinic
     from solewatch.logs import configure_logs
+    from solewatch.operations.monitoring import serving_metrics
     from solewatch.worker.run import running
 
     configure_logs()
-    with open_clinic(load_settings()) as clinic, running(clinic):
-        stop = _stop_signal()
+    with open_clinic(load_settings()) as clinic, serving_metrics(clinic), running(clinic):
+        stop = threading.Event()
+        _on_stop_signal(stop.set)
         typer.echo("The worker is running.")
         stop.wait()
 
 
-def _stop_signal() -> threading.Event:
-    stop = threading.Event()
+def _on_stop_signal(stop: Callable[[], None]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    return stop
+        signal.signal(number, lambda *_: stop())
 
 
 def _greet(clinic: "Clinic", url: str, certificate: Path | None) -> None:

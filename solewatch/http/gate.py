@@ -1,21 +1,30 @@
-"""What every request passes through: limits on its body, security headers, and a log line."""
+"""What every request passes through: limits, security headers, and a log line."""
 
 import asyncio
 import logging
 import time
 import uuid
+from contextlib import ExitStack
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from solewatch import logs
+from solewatch import logs, metrics
 from solewatch.config import Settings
 from solewatch.errors import Problem
+from solewatch.http.budget import Budget
 from solewatch.http.problems import problem_response
 
 MAX_BODY_BYTES = 2**20
 BODY_LIMIT = "solewatch.body_limit"
-"""The key in a request's scope by which a route may raise its limit before it reads."""
+"""The key in a request's scope by which a route may raise its limit before it reads.
+
+That route must then bound the memory itself.
+"""
+
+_ALL_BODIES_BYTES = 96 * 2**20
+_FREE_BODY_BYTES = 16 * 2**10  # so that others' large bodies never stop a login or a red flag
+_MIN_BYTES_PER_S = 1000
 
 _HEADERS = {
     "Cache-Control": "private, no-store",
@@ -32,6 +41,8 @@ class Gate:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._settings = settings
+        self._requests = Budget(settings.max_requests, "requests")
+        self._bodies = Budget(_ALL_BODIES_BYTES, "large requests")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -53,41 +64,58 @@ class Gate:
             await send(message)
 
         try:
-            await self._app(scope, self._limited(scope, receive), send_with_headers)
+            with ExitStack() as held:
+                if scope["path"] != "/healthz":  # a busy process must not be restarted as dead
+                    self._requests.take(_address(scope), 1)
+                    held.callback(self._requests.release, _address(scope), 1)
+                await self._app(scope, self._limited(scope, receive, held), send_with_headers)
         except Exception as error:
             if status:
                 raise
             await problem_response(error)(scope, receive, send_with_headers)
         finally:
-            fields = {
-                "method": scope["method"],
-                # The pattern, since a path or query may hold a name or a token.
-                "route": getattr(scope.get("route"), "path", None),
-                "status": status,
-                "ms": round(1000 * (time.monotonic() - started), 1),
-            }
-            log.info("request", extra={"fields": fields})
+            _report(scope, status, time.monotonic() - started)
 
-    def _limited(self, scope: Scope, receive: Receive) -> Receive:
+    def _limited(self, scope: Scope, receive: Receive, held: ExitStack) -> Receive:
+        idle_s = credit_s = self._settings.upload_idle_s
         deadline = time.monotonic() + self._settings.upload_timeout_s
-        received, complete = 0, False
+        received, charged, complete = 0, 0, False
+        held.callback(lambda: self._bodies.release(_address(scope), charged))
 
         async def limited() -> Message:
-            nonlocal received, complete
+            nonlocal received, charged, complete, credit_s
             if complete:
                 return await receive()
-            patience_s = min(self._settings.upload_idle_s, deadline - time.monotonic())
+            asked = time.monotonic()
             try:
-                async with asyncio.timeout(patience_s):
+                async with asyncio.timeout(min(credit_s, deadline - asked)):
                     message = await receive()
             except TimeoutError:
                 hang_up = {"Connection": "close"}
                 raise Problem("too_slow", "The request arrived too slowly.", 408, hang_up) from None
-            received += len(message.get("body", b""))
-            complete = not message.get("more_body")
+            size, complete = len(message.get("body", b"")), not message.get("more_body")
+            # Bytes earn waiting time, so that a trickle cannot keep what it holds.
+            credit_s = min(idle_s, credit_s - (time.monotonic() - asked) + size / _MIN_BYTES_PER_S)
+            received += size
             if received > scope[BODY_LIMIT]:
                 limit_mb = scope[BODY_LIMIT] >> 20
                 raise Problem("request_too_large", f"The request is over {limit_mb} MB.", 413)
+            if received > _FREE_BODY_BYTES and scope[BODY_LIMIT] == MAX_BODY_BYTES:
+                self._bodies.take(_address(scope), size)
+                charged += size
             return message
 
         return limited
+
+
+def _address(scope: Scope) -> str | None:
+    return client[0] if (client := scope.get("client")) else None
+
+
+def _report(scope: Scope, status: int | None, seconds: float) -> None:
+    # The pattern, since a path or query may hold a name or a token.
+    method, route = scope["method"], getattr(scope.get("route"), "path", None)
+    fields = {"method": method, "route": route, "status": status, "ms": round(1000 * seconds, 1)}
+    log.info("request", extra={"fields": fields})
+    metrics.REQUESTS.labels(method, route or "", status or "").inc()
+    metrics.REQUEST_SECONDS.labels(route or "").observe(seconds)

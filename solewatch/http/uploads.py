@@ -4,7 +4,6 @@ Starlette's reader would spool photos to disk unencrypted, and would lose the te
 refused request, which may report a fever.
 """
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,14 +17,16 @@ from starlette.requests import ClientDisconnect
 
 from solewatch.analysis.photo import MAX_BYTES
 from solewatch.errors import Problem, invalid
+from solewatch.http.budget import Budget
 from solewatch.http.gate import BODY_LIMIT
-from solewatch.http.problems import as_problem, unavailable
+from solewatch.http.problems import as_problem
 
 Form = TypeVar("Form", bound=BaseModel)
 
 _PHOTO = "image"
 _MAX_PARTS = 64
-_MAX_FIELD_BYTES = 40_000
+_MAX_TEXT_BYTES = 50_000  # of all fields together
+_SHORT_FIELD_BYTES = 100  # these are read even then, since they may be red flags
 # Reading on past a refused photo finds the fields behind it, and lets the client see the reply.
 _MAX_REQUEST_BYTES = 4 * MAX_BYTES
 
@@ -59,23 +60,8 @@ class Upload:
             raise invalid(error.errors()) from None
 
 
-class UploadMemory:
+class UploadMemory(Budget):
     """Charged as bytes arrive, so that a stalled upload holds only what it has sent."""
-
-    def __init__(self, limit_bytes: int) -> None:
-        self._limit_bytes = limit_bytes
-        self._held: Counter[Hashable] = Counter()
-
-    def take(self, sender: Hashable, size: int) -> None:
-        if self._held[sender] + size > self._limit_bytes / 3:
-            message = "You have too many uploads under way. Send fewer at once."
-            raise Problem("too_many_requests", message, 429, {"Retry-After": "2"})
-        if self._held.total() + size > self._limit_bytes:
-            raise unavailable("The service is busy with other uploads. Try again.")
-        self._held[sender] += size
-
-    def release(self, sender: Hashable, size: int) -> None:
-        self._held -= Counter({sender: size})
 
 
 class UploadReader:
@@ -84,6 +70,7 @@ class UploadReader:
         self._max_photos = max_photos
         self._upload = Upload()
         self._held = self._parts = 0
+        self._text_room = _MAX_TEXT_BYTES
         self._ended = False
         self._header = bytearray()
         self._name = ""
@@ -128,14 +115,14 @@ class UploadReader:
     def _on_header_end(self) -> None:
         if self._header.lower().startswith(b"content-disposition"):
             _, options = parse_options_header(bytes(self._header))
-            self._name = options.get(b"name", b"").decode(errors="replace").lower()
+            self._name = options.get(b"name", b"")[:100].decode(errors="replace").lower()
         self._header.clear()
 
     def _on_part_data(self, data: bytes, start: int, end: int) -> None:
         size = len(self._content) + end - start
         try:
             if self._name != _PHOTO:
-                if size > _MAX_FIELD_BYTES:
+                if size > max(self._text_room, _SHORT_FIELD_BYTES):
                     message = f"`{self._name}` is too long. A photo goes in `{_PHOTO}`."
                     raise Problem("invalid_input", message)
             elif self._upload.refusal:
@@ -154,6 +141,7 @@ class UploadReader:
         if self._parts > _MAX_PARTS:
             raise Problem("invalid_input", f"The form has over {_MAX_PARTS} fields.")
         if self._name != _PHOTO:
+            self._text_room -= len(self._content)
             if text := self._content.decode(errors="replace").strip():
                 self._upload.fields.setdefault(self._name, []).append(text)
         elif len(self._upload.photos) == self._max_photos:

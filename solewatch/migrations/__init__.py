@@ -13,6 +13,8 @@ from sqlalchemy import Engine
 from solewatch.db import is_embedded, now
 from solewatch.errors import SetupError
 
+OUT_OF_DATE = "The database's schema is out of date. Run `solewatch migrate`."
+
 _FOLDER = str(Path(__file__).parent)
 
 
@@ -27,9 +29,13 @@ def current_revision(engine: Engine) -> str | None:
         return MigrationContext.configure(connection).get_current_revision()
 
 
+def known_revisions() -> list[str]:
+    """Newest first."""
+    return [script.revision for script in ScriptDirectory(_FOLDER).walk_revisions()]
+
+
 def is_current(engine: Engine) -> bool:
-    revision = current_revision(engine)
-    known = [script.revision for script in ScriptDirectory(_FOLDER).walk_revisions()]
+    revision, known = current_revision(engine), known_revisions()
     if revision and revision not in known:
         raise SetupError("A newer Solewatch wrote this database. Install that version.")
     return revision == known[0]
@@ -40,7 +46,7 @@ def require_current(engine: Engine) -> None:
     if is_embedded(engine) and current_revision(engine) is None:
         upgrade(engine)
     elif not is_current(engine):
-        raise SetupError("The database's schema is out of date. Run `solewatch migrate`.")
+        raise SetupError(OUT_OF_DATE)
 
 
 def copy_before_change(engine: Engine) -> None:

@@ -2,12 +2,16 @@ from typing import Literal
 
 from alembic import context
 from alembic.runtime.migration import MigrationContext
+from sqlalchemy import func, select
 
 from solewatch import jobs
 from solewatch.config import load_settings
 from solewatch.db import UtcDateTime, create_engine, is_embedded
+from solewatch.errors import SetupError
 from solewatch.migrations import copy_before_change
 from solewatch.tables import metadata
+
+_ONE_AT_A_TIME = 0x501E  # any number will do
 
 
 def render_item(kind: str, item: object, _: object) -> str | Literal[False]:
@@ -36,5 +40,9 @@ with engine.connect() as connection:
             # Altering a table drops and rebuilds it, which must not cascade to its children.
             connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(select(func.pg_advisory_xact_lock(_ONE_AT_A_TIME)))
         context.run_migrations()
+        if is_embedded(engine) and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise SetupError("The migration would orphan some rows, so it was undone.")
     connection.invalidate()  # so that no later work gets it with foreign keys off

@@ -1,14 +1,17 @@
 """Blobs that are encrypted before they reach a store."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
+from solewatch.storage.errors import DeletionPaused, KeyMissing, StorageUnavailable
 from solewatch.storage.keys import Keyring, sealed_with
 
 UUID_PATTERN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# An unmounted volume or a wrong bucket must not pass for a store that lost its blobs.
+MARKER = ".solewatch-store"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,9 @@ class Store(Protocol):
     def check(self) -> None:
         """Sets the store up if it is new, and proves that it takes a write. For start-up."""
 
+    def is_set_up(self) -> bool:
+        """Whether `check` has ever run on this place."""
+
     def write(self, name: str, sealed: bytes) -> None:
         """Stores or replaces the blob, wholly or not at all. It is durable when this returns."""
 
@@ -30,16 +36,12 @@ class Store(Protocol):
         """Raises `BlobMissing` only when the store itself is there."""
 
     def delete(self, name: str) -> None:
-        """Does nothing if the blob is already gone."""
+        """Also removes what a killed write of it left. It may be gone already."""
 
     def exists(self, name: str) -> bool: ...
 
     def list(self) -> Iterator[StoredBlob]:
-        """Every blob, in no order, and none of the other files that may share the place.
-
-        What a killed write left is listed under a UUID that no record has, so that a sweep for
-        unreferenced blobs deletes it too.
-        """
+        """Every blob, in no order, and none of the other files that may share the place."""
 
 
 def checked_name(name: str) -> str:
@@ -52,14 +54,20 @@ def checked_name(name: str) -> str:
 class Blobs:
     store: Store
     keyring: Keyring
+    key_is_in_use: Callable[[str], bool] = lambda fingerprint: False
+    """Tells a key that only other processes have yet from a damaged header."""
+    deletion_is_paused: Callable[[], bool] = lambda: False
 
     def put(self, name: str, data: bytes) -> None:
         self.store.write(name, self.keyring.seal(data, name))
 
     def get(self, name: str) -> bytes:
-        return self.keyring.open(self.store.read(name), name)
+        return self.open(self.store.read(name), name)
 
     def delete(self, name: str) -> None:
+        """Call it only after the commit that removed the blob's record."""
+        if self.deletion_is_paused():
+            raise DeletionPaused
         self.store.delete(name)
 
     def rotate(self, name: str) -> bool:
@@ -67,5 +75,13 @@ class Blobs:
         sealed = self.store.read(name)
         if sealed_with(sealed) == self.keyring.fingerprints[0]:
             return False
-        self.put(name, self.keyring.open(sealed, name))
+        self.put(name, self.open(sealed, name))
         return True
+
+    def open(self, sealed: bytes, name: str) -> bytes:
+        try:
+            return self.keyring.open(sealed, name)
+        except KeyMissing as error:
+            if self.key_is_in_use(sealed_with(sealed)):
+                raise StorageUnavailable(f"{error} Restart this process with it.") from None
+            raise

@@ -8,11 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
-from solewatch.storage.blobs import UUID_PATTERN, StoredBlob, checked_name
+from solewatch.storage.blobs import MARKER, UUID_PATTERN, StoredBlob, checked_name
 from solewatch.storage.errors import BlobMissing, StorageUnavailable
-
-# An unmounted volume leaves an empty folder, which must not pass for a store that lost its blobs.
-MARKER = ".solewatch-store"
 
 
 class DiskStore:
@@ -25,28 +22,19 @@ class DiskStore:
         with self._outages():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.folder.chmod(0o700)
-            (self.folder / MARKER).touch(mode=0o600)
+            write_private(self.folder / MARKER, b"\n")
             _sync(self.folder.parent)
-        probe = str(uuid4())
-        self.write(probe, b"probe")
-        self.delete(probe)
+
+    def is_set_up(self) -> bool:
+        with self._outages():
+            return (self.folder / MARKER).exists()
 
     def write(self, name: str, sealed: bytes) -> None:
         path = self._path(name)
-        # Named like any blob of its folder, so that a sweep collects it if this process is killed.
-        partial = self._path(name[:2] + str(uuid4())[2:])
         with self._outages():
             self._require_store()
             path.parent.mkdir(mode=0o700, exist_ok=True)
-            try:
-                with open(partial, "xb", opener=_private) as file:
-                    file.write(sealed)
-                    file.flush()
-                    os.fsync(file.fileno())
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
-            _sync(path.parent)
+            write_private(path, sealed)
             _sync(self.folder)  # every time: another writer may have just made the subfolder
 
     def read(self, name: str) -> bytes:
@@ -60,6 +48,8 @@ class DiskStore:
     def delete(self, name: str) -> None:
         path = self._path(name)
         with self._outages():
+            for partial in path.parent.glob(f"{name}.*.partial"):  # left by a killed write
+                partial.unlink(missing_ok=True)
             try:
                 path.unlink()
                 _sync(path.parent)  # an erased photo must not come back after a power cut
@@ -89,7 +79,7 @@ class DiskStore:
         return self.folder / checked_name(name)[:2] / name
 
     def _require_store(self) -> None:
-        if not (self.folder / MARKER).exists():
+        if not self.is_set_up():
             raise StorageUnavailable(f"The photo folder {self.folder} is missing or not mounted.")
 
     @contextmanager
@@ -100,6 +90,20 @@ class DiskStore:
             raise StorageUnavailable(
                 f"The photo folder {self.folder} cannot be used: {error.strerror}."
             ) from error
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Wholly or not at all, durably, and for its owner's eyes alone."""
+    partial = path.with_name(f"{path.name}.{uuid4().hex}.partial")
+    try:
+        with open(partial, "xb", opener=_private) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    _sync(path.parent)
 
 
 def _private(path: str, flags: int) -> int:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from uuid import uuid4
 
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from solewatch.errors import SetupError
-from solewatch.storage.blobs import UUID_PATTERN, StoredBlob, checked_name
+from solewatch.storage.blobs import MARKER, UUID_PATTERN, StoredBlob, checked_name
 from solewatch.storage.errors import BlobMissing, StorageUnavailable
 
 # Callers retry an outage themselves, so report it soon.
@@ -73,9 +72,17 @@ class S3Store:
                 if _code(error) not in ("404", "NoSuchBucket"):
                     raise
                 self._create_bucket()
-        probe = str(uuid4())
-        self.write(probe, b"probe")
-        self.delete(probe)
+            self._client.put_object(Bucket=self.bucket, Key=self.prefix + MARKER, Body=b"\n")
+
+    def is_set_up(self) -> bool:
+        with self._outages():
+            try:
+                self._client.head_object(Bucket=self.bucket, Key=self.prefix + MARKER)
+            except ClientError as error:
+                if _code(error) not in ("404", "NoSuchKey", "NoSuchBucket"):
+                    raise
+                return False
+            return True
 
     def write(self, name: str, sealed: bytes) -> None:
         with self._outages():
@@ -126,7 +133,7 @@ class S3Store:
                 Bucket=self.bucket, **({} if self._region == "us-east-1" else place)
             )
         except ClientError as error:
-            # Another process may have started at the same time. The probe shows whose it is.
+            # Another process may have started at the same time. A write shows whose it is.
             if _code(error) not in ("BucketAlreadyOwnedByYou", "BucketAlreadyExists"):
                 raise
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from solewatch import leases
 from solewatch.accounts import logins, throttle
 from solewatch.clinic import Clinic
 from solewatch.errors import Problem
@@ -23,3 +24,4 @@ def forget_expired(clinic: Clinic) -> None:
     with clinic.work() as work:
         logins.forget_expired(work)
         throttle.forget_expired(work)
+        leases.forget_lapsed(work.db)

@@ -3,6 +3,7 @@
 Any error that escapes here is an outage: the job is retried, and no try of the scan's is used up.
 """
 
+import logging
 from uuid import UUID
 
 from pydantic import TypeAdapter
@@ -13,8 +14,10 @@ from solewatch.analysis.result import Analysis
 from solewatch.analysis.scale import ScaleRequest
 from solewatch.audit import service as audit
 from solewatch.clinic import Clinic, Work
+from solewatch.db import now
 from solewatch.errors import Problem
 from solewatch.history.pictures import original
+from solewatch.metrics import CRASHES, SCANS_FINISHED, STAGE_SECONDS
 from solewatch.patients import access
 from solewatch.sandbox import Crashed, Sandbox
 from solewatch.scans import results
@@ -24,24 +27,21 @@ from solewatch.worker import child
 
 MAX_CRASHES = 3
 
+log = logging.getLogger(__name__)
 _scale_request: TypeAdapter[ScaleRequest] = TypeAdapter(ScaleRequest)
 
 
 def analyse(clinic: Clinic, sandbox: Sandbox, scan_id: UUID) -> None:
     with clinic.work() as work:
         claim = update(Scan).where(Scan.id == scan_id, Scan.status.in_(UNFINISHED))
-        request = work.db.scalar(claim.values(status="processing").returning(Scan.scale_request))
-    if request is None:
+        claim = claim.values(status="processing")
+        claimed = work.db.execute(claim.returning(Scan.scale_request, Scan.uploaded_at)).first()
+    if claimed is None:
         return  # an earlier run finished it, or its patient was erased
+    STAGE_SECONDS.labels("wait").observe((now() - claimed.uploaded_at).total_seconds())
+    outcome = outcome_of(clinic, sandbox, scan_id, claimed.scale_request)
 
-    outcome: Analysis | Problem | Crashed
-    try:
-        photo, scale = original(clinic, scan_id), _scale_request.validate_python(request)
-        outcome = sandbox.run(child.analyse, clinic.settings.models_dir, photo, scale)
-    except (Problem, Crashed) as error:
-        outcome = error
-
-    with clinic.work() as work:
+    with STAGE_SECONDS.labels("commit").time(), clinic.work() as work:
         try:
             scan = access.lock_owner(work, Scan, scan_id)
         except Problem:
@@ -49,8 +49,27 @@ def analyse(clinic: Clinic, sandbox: Sandbox, scan_id: UUID) -> None:
         if scan.status not in UNFINISHED or not _apply(work, scan, outcome):
             return
         audit.record(work, "scan.analyse", scan.patient_id, scan.id)
+        result = scan.failure_code or "done"
         refresh(work, scan.patient_id)
     clinic.scan_finished.ring(scan_id)
+    SCANS_FINISHED.labels(result).inc()
+
+
+def outcome_of(
+    clinic: Clinic, sandbox: Sandbox, scan_id: UUID, scale_request: object
+) -> Analysis | Problem | Crashed:
+    scale = _scale_request.validate_python(scale_request)
+    try:
+        with STAGE_SECONDS.labels("fetch").time():
+            photo = original(clinic, scan_id)
+        with STAGE_SECONDS.labels("analyse").time():
+            return sandbox.run(child.analyse, clinic.settings.models_dir, photo, scale)
+    except Crashed as crash:
+        CRASHES.inc()
+        log.warning("An analysis failed: %s", crash, extra={"fields": {"scan": str(scan_id)}})
+        return crash
+    except Problem as refusal:
+        return refusal
 
 
 def _apply(work: Work, scan: Scan, outcome: Analysis | Problem | Crashed) -> bool:

@@ -57,7 +57,7 @@ def test_a_write_that_runs_out_of_room_changes_nothing(store):
     assert [path.name for path in store.folder.glob("*/*")] == [NAME]
 
 
-def test_what_a_killed_write_leaves_can_be_swept(store):
+def test_what_a_killed_write_leaves_goes_with_the_blob(store):
     script = f"""
 import os, pathlib
 from solewatch.storage.disk import DiskStore
@@ -66,9 +66,9 @@ DiskStore(pathlib.Path({str(store.folder)!r})).write({NAME!r}, b"second")
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
     assert store.read(NAME) == b"first"
-    (orphan,) = {blob.name for blob in store.list()} - {NAME}
-    store.delete(orphan)
-    assert [path.name for path in store.folder.glob("*/*")] == [NAME]
+    assert len(list(store.folder.glob("*/*"))) == 2
+    store.delete(NAME)
+    assert not list(store.folder.glob("*/*"))
 
 
 def test_other_files_are_not_listed(store):

@@ -1,0 +1,80 @@
+"""Analyses finished scans again: old ones after a change of models, and ones that failed."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, and_, exists, select
+
+from solewatch import jobs
+from solewatch.analysis.result import Analysis
+from solewatch.audit import service as audit
+from solewatch.clinic import Clinic
+from solewatch.errors import Problem
+from solewatch.patients import access
+from solewatch.sandbox import Sandbox
+from solewatch.scans import results
+from solewatch.scans.tables import Scan, StoredAnalysis
+from solewatch.triage.refresh import refresh
+from solewatch.worker.scans import outcome_of
+
+log = logging.getLogger(__name__)
+
+_RETRIABLE = and_(Scan.status == "failed", Scan.voided_at.is_(None))
+
+
+def outdated(hashes: Mapping[str, str]) -> ColumnElement[bool]:
+    """The scans that these models have not seen."""
+    seen = StoredAnalysis.scan_id == Scan.id, StoredAnalysis.key == results.model_key(hashes)
+    return and_(Scan.status == "done", Scan.voided_at.is_(None), ~exists().where(*seen))
+
+
+def request(clinic: Clinic, hashes: Mapping[str, str]) -> int:
+    """Queues a job for each patient who has such scans, and says how many."""
+    with clinic.work() as work:
+        owners = work.db.scalars(select(Scan.patient_id).where(outdated(hashes)).distinct()).all()
+    for patient_id in owners:
+        with clinic.work() as work:
+            work.enqueue(jobs.REANALYSE, patient_id)
+    return len(owners)
+
+
+def reanalyse(clinic: Clinic, sandbox: Sandbox, hashes: Mapping[str, str], patient: str) -> None:
+    """A patient's scans change in one commit, since a trend that mixes models can jump."""
+    theirs = Scan.patient_id == UUID(patient), outdated(hashes)
+    with clinic.work() as work:
+        requests = work.db.execute(select(Scan.id, Scan.scale_request).where(*theirs)).all()
+    analyses = {}
+    for scan_id, scale in requests:
+        if isinstance(outcome := outcome_of(clinic, sandbox, scan_id, scale), Analysis):
+            analyses[scan_id] = scale, outcome
+        else:
+            log.warning("A scan keeps its old analysis", extra={"fields": {"scan": str(scan_id)}})
+
+    with suppress(Problem), clinic.work() as work:  # erased meanwhile
+        patient_id = access.lock(work, UUID(patient)).id
+        for scan in work.db.scalars(select(Scan).where(*theirs).order_by(Scan.captured_at)).all():
+            scale, analysis = analyses.get(scan.id, (None, None))
+            if analysis and scale == scan.scale_request:  # unless someone has rescaled it since
+                results.add_model_result(work, scan, analysis)
+                audit.record(work, "scan.reanalyse", patient_id, scan.id)
+        refresh(work, patient_id)
+
+
+def retry(clinic: Clinic, only: Sequence[UUID] = ()) -> list[UUID]:
+    """Gives failed scans three more tries, and says which."""
+    chosen = [_RETRIABLE, *([Scan.id.in_(only)] if only else [])]
+    with clinic.work() as work:
+        scan_ids = work.db.scalars(select(Scan.id).where(*chosen)).all()
+    retried = []
+    for scan_id in scan_ids:
+        with suppress(Problem), clinic.work() as work:  # erased meanwhile
+            scan = access.lock_owner(work, Scan, scan_id)
+            if work.db.scalar(select(Scan.id).where(Scan.id == scan_id, _RETRIABLE)):
+                scan.status, scan.crashes = "queued", 0
+                scan.failure_code = scan.failure_message = None
+                work.enqueue(jobs.ANALYSE, scan_id)
+                audit.record(work, "scan.retry", scan.patient_id, scan_id)
+                retried.append(scan_id)
+    return retried
