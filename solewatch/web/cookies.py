@@ -1,0 +1,31 @@
+"""The pages' cookies. The JSON API never reads them."""
+
+from typing import Literal
+from urllib.parse import quote, unquote
+
+from fastapi import Request, Response
+
+Cookie = Literal["login", "visitor", "notice"]
+
+
+def read(request: Request, cookie: Cookie) -> str:
+    return unquote(request.cookies.get(_name(request, cookie), ""))
+
+
+def write(request: Request, response: Response, cookie: Cookie, value: str) -> None:
+    """It lasts until the browser closes. Lax, so that a mail's link finds its reader logged in."""
+    name = _name(request, cookie)
+    response.set_cookie(name, quote(value), secure=_is_tls(request), httponly=True, samesite="lax")
+
+
+def clear(request: Request, response: Response, cookie: Cookie) -> None:
+    response.delete_cookie(_name(request, cookie), secure=_is_tls(request), httponly=True)
+
+
+def _name(request: Request, cookie: Cookie) -> str:
+    # Browsers let no other host, not even a sibling, set a cookie with this prefix.
+    return f"{'__Host-' if _is_tls(request) else ''}solewatch_{cookie}"
+
+
+def _is_tls(request: Request) -> bool:
+    return request.url.scheme == "https"

@@ -1,0 +1,110 @@
+"""Reads what a form sent, and hands it back to the form if it is refused."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl
+from zoneinfo import ZoneInfo
+
+from fastapi import Request
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from solewatch.errors import Problem
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_MAX_FIELDS = 200
+_FAULTS = {
+    "missing": "Fill this in",
+    "greater_than_equal": "Must be {ge:g} or more",
+    "less_than_equal": "Must be {le:g} or less",
+    "too_short": "Needs at least {min_length} characters",
+    "string_too_short": "Needs at least {min_length} characters",
+    "string_too_long": "Can have at most {max_length} characters",
+    "string_pattern_mismatch": "Has a character that is not allowed",
+    "float_parsing": "Must be a number, such as 72.5",
+    "int_parsing": "Must be a whole number",
+    "literal_error": "Choose one of the options",
+}
+
+
+class Typed(dict[str, str]):
+    """A form's fields. One that was not sent reads as empty."""
+
+    def __missing__(self, name: str) -> str:
+        return ""
+
+    def parsed(self, model: type[Model], **values: Any) -> Model:
+        """Takes each of `model`'s fields that `values` does not give. An empty box means null."""
+        for name, wanted in model.model_fields.items():
+            if name in self and name not in values:
+                if self[name].strip():
+                    values[name] = self[name]
+                elif wanted.default is None:
+                    values[name] = None
+        try:
+            return model.model_validate(values)
+        except ValidationError as error:
+            raise refused({_field(it): _in_plain_words(it) for it in error.errors()}) from None
+
+    def moment(self, name: str, zone: ZoneInfo) -> datetime | None:
+        """Browsers send a time with no offset."""
+        try:
+            typed = datetime.fromisoformat(self[name]) if self[name] else None
+        except ValueError:
+            raise refused({name: "Must be a date and a time"}) from None
+        return typed and typed.replace(tzinfo=typed.tzinfo or zone)
+
+
+async def read(request: Request) -> Typed:
+    """Any other kind of body is left unread, since it may be a photo."""
+    if not request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded"):
+        return Typed()
+    body = (await request.body()).decode(errors="replace")
+    try:
+        pairs = parse_qsl(body, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
+    except ValueError:
+        raise Problem("invalid_input", f"The form has over {_MAX_FIELDS} fields.") from None
+    return Typed((name, value.replace("\r\n", "\n")) for name, value in pairs)
+
+
+def refused(faults: Mapping[str, str]) -> Problem:
+    message = "That did not go through. Please check:"
+    return Problem("invalid_input", message, members={"faults": dict(faults)})
+
+
+@dataclass
+class Form:
+    """One form on a page. It is blank unless it has just been refused."""
+
+    action: str
+    typed: Typed | None = None
+    problem: Problem | None = None
+    is_on_page: bool = field(default=False, init=False)
+
+    @property
+    def faults(self) -> Mapping[str, str]:
+        return self.problem.members.get("faults", {}) if self.problem else {}
+
+    def mark_on_page(self) -> None:
+        self.is_on_page = True
+
+    def value(self, name: str, saved: object = None) -> str:
+        if self.typed is not None:
+            return self.typed[name]
+        if isinstance(saved, bool):
+            return str(saved).lower()
+        return f"{saved:g}" if isinstance(saved, float) else "" if saved is None else str(saved)
+
+
+def _field(fault: ErrorDetails) -> str:
+    return next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "")
+
+
+def _in_plain_words(fault: ErrorDetails) -> str:
+    if fault["type"] in _FAULTS:
+        return _FAULTS[fault["type"]].format(**fault.get("ctx", {}))
+    message = fault["msg"].removeprefix("Value error, ").removeprefix("value ")
+    return message[:1].upper() + message[1:]

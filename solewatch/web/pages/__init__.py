@@ -1,0 +1,1 @@
+"""The routes under /app. Each reads a form, calls a service and shows a template."""

@@ -1,0 +1,73 @@
+"""Who has access to a patient, and who has used it."""
+
+from itertools import groupby
+from typing import Literal
+from uuid import UUID
+
+from fastapi import Response
+
+from solewatch.accounts import service as accounts
+from solewatch.accounts.routing import CurrentCall
+from solewatch.clinic import Call
+from solewatch.fields import Paging
+from solewatch.patients import access, sharing
+from solewatch.patients.schemas import NewLogin, PatientName
+from solewatch.web.page import HOME, CurrentPage, Paged
+from solewatch.web.routing import page_router
+
+router = page_router()
+
+Helper = Literal["clinician", "carer"]
+_LOG_ROWS = 300
+
+
+@router.get("/patients/{patient_id}/access")
+def access_page(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
+    people = sharing.describe(call, patient_id)
+    return page.show("patient/access", patient=name_of(call, patient_id), access=people)
+
+
+@router.post("/patients/{patient_id}/access/{role}")
+def add_helper(page: CurrentPage, call: CurrentCall, patient_id: UUID, role: Helper) -> Response:
+    sharing.add(call, patient_id, role, page.typed["username"])
+    return page.back(f"The {role} now has access.")
+
+
+@router.post("/patients/{patient_id}/access/{role}/remove")
+def remove_helper(page: CurrentPage, call: CurrentCall, patient_id: UUID, role: Helper) -> Response:
+    sharing.remove(call, patient_id, role, page.typed["username"])
+    if accounts.get(call, page.typed["username"]).id == call.actor.id:
+        return page.go(HOME, "You no longer have access to that record.")
+    return page.back(f"The {role} no longer has access.")
+
+
+@router.post("/patients/{patient_id}/login")
+def give_login(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
+    login = page.typed.parsed(NewLogin)
+    link = sharing.give_login(call, patient_id, login)
+    return page.show("reset_link", link=link, username=login.username)
+
+
+@router.post("/patients/{patient_id}/reset-link")
+def issue_reset_link(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
+    link = sharing.reset_link_for_patient(call, patient_id)
+    (user,) = access.members(call, patient_id, "patient")
+    return page.show("reset_link", link=link, username=user.username)
+
+
+@router.get("/patients/{patient_id}/access-log")
+def access_log(page: CurrentPage, call: CurrentCall, patient_id: UUID, paging: Paged) -> Response:
+    """One look at a record leaves many rows, so each person's run of them in a day is one line."""
+    log = sharing.access_log(call, patient_id, Paging(paging.offset, _LOG_ROWS))
+    runs = groupby(log.items, lambda entry: (entry.actor, call.clinic.day_of(entry.at)))
+    return page.show(
+        "patient/access_log",
+        patient=name_of(call, patient_id),
+        log=log,
+        runs=[list(run) for _, run in runs],
+    )
+
+
+def name_of(call: Call, patient_id: UUID) -> PatientName:
+    """All that an admin may know of a patient. It leaves no audit row, so the page must."""
+    return PatientName.of(access.check(call, patient_id, (*access.MEMBERS, "admin")))

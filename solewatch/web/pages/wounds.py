@@ -1,0 +1,76 @@
+"""Opening, changing and treating wounds."""
+
+from uuid import UUID
+
+from fastapi import Response
+
+from solewatch.accounts.routing import CurrentCall
+from solewatch.care import wounds
+from solewatch.care.schemas import Plan
+from solewatch.clinic import Call
+from solewatch.errors import not_found
+from solewatch.web.forms import Typed
+from solewatch.web.page import CurrentPage
+from solewatch.web.routing import page_router
+from solewatch.wounds.schemas import NewTreatment, NewWound, WoundChange
+
+router = page_router()
+
+
+@router.post("/patients/{patient_id}/wounds")
+def open_wound(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
+    wounds.open_wound(call, patient_id, page.typed.parsed(NewWound))
+    return page.back("The wound is added.")
+
+
+@router.post("/wounds/{wound_id}/details")
+def change_wound(page: CurrentPage, call: CurrentCall, wound_id: UUID) -> Response:
+    wounds.change(call, wound_id, page.typed.parsed(WoundChange))
+    return page.back("Saved.")
+
+
+@router.post("/wounds/{wound_id}/status")
+def set_status(page: CurrentPage, call: CurrentCall, wound_id: UUID) -> Response:
+    at = page.typed.moment("status_at", call.clinic.settings.timezone)
+    wound = wounds.change(call, wound_id, page.typed.parsed(WoundChange, status_at=at))
+    return page.back(f"The wound's status is now: {wound.status}.")
+
+
+@router.post("/wounds/{wound_id}/delete")
+def delete_wound(page: CurrentPage, call: CurrentCall, wound_id: UUID) -> Response:
+    wounds.remove(call, wound_id)
+    return page.back("The wound is removed.")
+
+
+@router.post("/wounds/{wound_id}/events")
+def add_treatment(page: CurrentPage, call: CurrentCall, wound_id: UUID) -> Response:
+    at = page.typed.moment("at", call.clinic.settings.timezone)
+    wounds.add_treatment(call, wound_id, page.typed.parsed(NewTreatment, at=at))
+    return page.back("The treatment is recorded.")
+
+
+@router.post("/wounds/{wound_id}/events/{event_id}/delete")
+def delete_event(page: CurrentPage, call: CurrentCall, wound_id: UUID, event_id: UUID) -> Response:
+    wounds.remove_event(call, wound_id, event_id)
+    return page.back("The entry is removed.")
+
+
+@router.post("/patients/{patient_id}/plan")
+def set_plan(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
+    wounds.set_plan(call, patient_id, page.typed.parsed(Plan))
+    return page.back("Saved.")
+
+
+def chosen_wound(call: Call, patient_id: UUID, choice: str) -> UUID | None:
+    """A list of wounds offers none (""), each by its id, and new ones by place ("left heel")."""
+    if " " in choice:
+        return wounds.open_wound(call, patient_id, new_wound_at(choice)).id
+    try:
+        return UUID(choice) if choice else None
+    except ValueError:
+        raise not_found("wound") from None
+
+
+def new_wound_at(place: str) -> NewWound:
+    side, _, site = place.partition(" ")
+    return Typed(side=side, site=site).parsed(NewWound)

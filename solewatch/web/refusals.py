@@ -1,0 +1,68 @@
+"""Turns an error into a page: the form again with what was typed, or else a few plain words."""
+
+from urllib.parse import urlencode
+
+from fastapi import Response
+from fastapi.exceptions import RequestValidationError
+from starlette.types import Receive, Scope, Send
+
+from solewatch.errors import Problem, not_found
+from solewatch.http.problems import as_problem, problem_response
+from solewatch.web import csrf
+from solewatch.web.forms import Form
+from solewatch.web.page import HOME, Page
+
+_OF_THE_CONNECTION = (
+    "type",
+    "asgi",
+    "http_version",
+    "scheme",
+    "server",
+    "client",
+    "root_path",
+    "headers",
+    "extensions",
+)
+
+
+def explain(page: Page, error: Exception) -> Response:
+    request, problem = page.request, _as_problem(error)
+    if csrf.HEADER in request.headers:  # one of our scripts, which shows the problem itself
+        return problem_response(problem)
+    if problem.code == "invalid_token":
+        if request.method == "POST":
+            return page.go("/app/login", "You had been logged out, so that was not saved or sent.")
+        query = "" if page.address == HOME else f"?{urlencode({'next': page.address})}"
+        return page.go(f"/app/login{query}")
+    if page.sent_from:
+        return _FormAgain(page, page.sent_from, Form(request.url.path, page.typed, problem))
+    response = page.show("error", problem.status, problem=problem)
+    response.headers.update(problem.headers)
+    return response
+
+
+class _FormAgain(Response):
+    """Answers a refused POST as a GET of the form's page, which checks access as it always does."""
+
+    def __init__(self, page: Page, address: str, refused: Form) -> None:
+        super().__init__()
+        path, _, query = address.partition("?")
+        self._app = page.request.app
+        self._scope = {
+            key: value for key, value in page.request.scope.items() if key in _OF_THE_CONNECTION
+        } | {
+            "app": self._app,
+            "method": "GET",
+            "path": path,
+            "query_string": query.encode(),
+            "state": {"refused": refused},
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app.router(self._scope, receive, send)
+
+
+def _as_problem(error: Exception) -> Problem:
+    if isinstance(error, RequestValidationError) and error.errors()[0]["loc"][0] == "path":
+        return not_found("page")
+    return as_problem(error)
