@@ -5,6 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import delete, select
 
+from solewatch import leases
 from solewatch.accounts import logins
 from solewatch.accounts.tables import User
 from solewatch.clinic import Actor, Clinic, Role
@@ -43,13 +44,15 @@ def erase(clinic: Clinic, actor: Actor, patient_id: UUID, password: str | None) 
     try:
         erase_blobs(clinic, *scan_ids)
     except StorageUnavailable:
-        log.warning("The photo store did not answer, so the worker will finish an erasure")
+        log.warning("An erased patient's photos cannot go yet, so the worker will delete them")
     if is_embedded(clinic.engine):
         with clinic.engine.connect() as connection:  # SQLite's log still holds the old pages
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def erase_blobs(clinic: Clinic, *scan_ids: str) -> None:
-    """The job. It is safe to repeat, and raises while the store is down."""
+    """The job. It is safe to repeat, and raises while it has to wait."""
+    if leases.holders(clinic.engine, "deletion_pause"):
+        raise StorageUnavailable("A backup is running, and its rows may name these photos.")
     for scan_id in scan_ids:
         clinic.blobs.delete(scan_id)

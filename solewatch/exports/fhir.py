@@ -1,9 +1,10 @@
 """The record as a FHIR R4 Bundle. A resource keeps its id from one export to the next."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import get_args
 from uuid import UUID, uuid4, uuid5
 
@@ -41,34 +42,43 @@ _NOT_IN_A_STRING = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 def get(call: Call, patient_id: UUID) -> bytes:
     profile = patients.describe(call.clinic, access.read(call, patient_id, "fhir.export"))
-    history = series.describe(call, patient_id)
-    examined = examinations.describe_all(call, patient_id)
-    examined_ids = {examination.wound_id for examination in examined}
-    tissue = _tissue_by_scan(call, patient_id)
-    weights = select(Weight).where(Weight.patient_id == patient_id).order_by(Weight.recorded_at)
-
-    resources = [_patient(profile), _risk(profile.id, risk.of_patient(call, patient_id))]
-    resources += _profile_observations(profile, list(call.db.scalars(weights)))
-    for wound in history.wounds:
-        resources.append(_condition(wound, examined=wound.id in examined_ids))
-        resources += _procedures(wound)
-    groups = [*((wound.id, wound.scans) for wound in history.wounds), (None, history.unassigned)]
-    for wound_id, scans in groups:
-        for scan in scans:
-            resources += _scan_observations(patient_id, wound_id, scan, tissue)
-    for examination in examined:
-        resources += _examination_observations(patient_id, examination)
-    return to_json(_bundle([*resources, codes.CODE_SYSTEM]))
-
-
-def _bundle(resources: Iterable[Json]) -> Json:
-    return {
+    resources = _resources(call, profile)
+    first = next(resources)  # runs the queries here, where an outage's error stays itself
+    bundle = {
         "resourceType": "Bundle",
         "id": uuid4(),
         "type": "collection",
         "timestamp": now(),
-        "entry": [{"fullUrl": f"urn:uuid:{it['id']}", "resource": it} for it in resources],
+        # A generator, so that each entry is freed as soon as it is written.
+        "entry": (
+            {"fullUrl": f"urn:uuid:{resource['id']}", "resource": resource}
+            for resource in chain([first], resources)
+        ),
     }
+    return to_json(bundle)
+
+
+def _resources(work: Work, profile: Profile) -> Iterator[Json]:
+    history = series.describe(work, profile.id)
+    examined = examinations.describe_all(work, profile.id)
+    examined_ids = {examination.wound_id for examination in examined}
+    tissue = _tissue_by_scan(work, profile.id)
+    query = select(Weight).where(Weight.patient_id == profile.id).order_by(Weight.recorded_at)
+    weights, current_risk = list(work.db.scalars(query)), risk.of_patient(work, profile.id)
+
+    yield _patient(profile)
+    yield _risk(profile.id, current_risk)
+    yield from _profile_observations(profile, weights)
+    for wound in history.wounds:
+        yield _condition(wound, examined=wound.id in examined_ids)
+        yield from _procedures(wound)
+        for scan in wound.scans:
+            yield from _scan_observations(profile.id, wound.id, scan, tissue)
+    for scan in history.unassigned:
+        yield from _scan_observations(profile.id, None, scan, tissue)
+    for examination in examined:
+        yield from _examination_observations(profile.id, examination)
+    yield codes.CODE_SYSTEM
 
 
 def _patient(profile: Profile) -> Json:
@@ -196,7 +206,8 @@ def _scan_observations(
 
 
 def _examination_observations(patient_id: UUID, examination: ExaminationView) -> Iterator[Json]:
-    scores, when = examination.scores, {"effectiveDateTime": examination.examined_at}
+    scores = examination.scores
+    when: Json = {"effectiveDateTime": examination.examined_at}
     when |= {"performer": [{"display": examination.examiner}]} if examination.examiner else {}
     made = _Source(examination.id, patient_id, examination.wound_id, "final", "exam", when)
 

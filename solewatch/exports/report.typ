@@ -5,6 +5,7 @@
 #let (ink, grey, rule) = (rgb("1b2430"), rgb("5b6675"), rgb("d5dae1"))
 #let (blue, green, amber, red) = (rgb("14568f"), rgb("1d7245"), rgb("96550a"), rgb("b3261e"))
 #let small(body) = text(size: 7.5pt, fill: grey, body)
+#let dated((words, when)) = [#words #box(small(when))]
 #let known(value) = if value == none { text(fill: grey)[Not recorded] } else { value }
 
 #set document(title: "Diabetic foot referral report")
@@ -25,6 +26,8 @@
 #show heading.where(level: 1): set text(size: 13pt)
 #show heading.where(level: 2): set text(size: 9pt, fill: blue)
 #set table(stroke: (_, _) => (bottom: 0.4pt + rule), inset: (left: 0pt, right: 8pt, y: 3.5pt))
+
+#let title(section) = [#section.title#if section.label != none [: #section.label]]
 
 #let facts(pairs, columns) = grid(
   columns: (1fr,) * columns,
@@ -59,7 +62,7 @@
     chart.width, chart.height, chart.points, chart.target, chart.projection,
   )
 
-  pad(left: 34pt, top: 16pt, bottom: 10pt, box(width: width * 1pt, height: height * 1pt, {
+  pad(left: 34pt, top: 16pt, bottom: 13pt, box(width: width * 1pt, height: height * 1pt, {
     label(-4, -11, right)[cm²]
     for tick in chart.y_ticks {
       segment((0, tick.at), (width, tick.at), 0.4pt + rule)
@@ -130,12 +133,13 @@
 
 #let examination(it) = (
   ..(strong(it.day), ..it.scores).map(table.cell.with(stroke: (bottom: none))),
-  table.cell(stroke: (top: none), small(it.examiner)),
+  table.cell(stroke: (top: none))[],
   table.cell(colspan: 5, stroke: (top: none), (
     if it.concerns != "" { text(fill: red, strong(it.concerns)) },
-    if it.found != "" [Found: #it.found.],
+    if it.found != "" [Findings: #it.found.],
     if it.absent != "" [Absent: #it.absent.],
     it.note,
+    if it.examiner != none { small[Examined by #it.examiner] },
   ).filter(it => it != none).join(linebreak())),
 )
 
@@ -156,9 +160,9 @@
   let colours = (immediate: red, prompt: amber, monitor: blue, routine: green)
   let paint = if risk.level == none { grey } else { colours.at(risk.level) }
   block(width: 100%, fill: paint.lighten(93%), stroke: (left: 3pt + paint), inset: 10pt, grid(
-    columns: (1fr, 1fr),
+    columns: (1.2fr, 1fr),
     gutter: 14pt,
-    [#text(size: 11.5pt, fill: paint, strong(risk.headline)) #list(..risk.reasons)],
+    [#text(size: 11.5pt, fill: paint, strong(risk.headline)) #list(..risk.reasons.map(dated))],
     grid(
       columns: 2,
       column-gutter: 10pt,
@@ -171,27 +175,36 @@
   ))
 }
 
-#facts(report.background, 5)
+#facts(report.background, 4)
 #table(columns: (62pt, 1fr), ..report.notes.map(((name, value)) => (small(name), known(value))).flatten())
 
-#if report.sections == () [No wound, photo or examination is on record.]
+== Wounds
+#if report.sections == () [No wound, photo or examination is on record.] else {
+  let latest(found) = if found == () { known(none) } else { found.map(dated).join(linebreak()) }
+  table(
+    columns: (1.2fr, 1.1fr, 1.25fr, 1.9fr, 1.5fr),
+    table.header(..("Site", "State", "Latest area", "Wagner grade", "Ankle-brachial index").map(small)),
+    ..report.sections.map(it => (strong(title(it)), it.state, ..it.overview.map(latest))).flatten(),
+  )
+}
+
 #for section in report.sections {
   block(breakable: false, above: 20pt, {
-    heading[#section.title#if section.label != none [: #section.label] #h(1fr) #text(size: 10pt, section.state)]
+    heading[#title(section) #h(1fr) #text(size: 10pt, section.state)]
     block(above: 6pt, line(length: 100%, stroke: 0.8pt + ink))
     facts(section.facts, 4)
     if section.chart != none { area-chart(section.chart) }
+    grid(columns: (1fr, 1fr), gutter: 11pt, ..section.photos.map(photo))
   })
-  block(breakable: false, grid(columns: (1fr, 1fr), gutter: 11pt, ..section.photos.map(photo)))
   listing(
     [Examinations], section.examinations, (70pt, 1fr, 1fr, 2fr, 1.5fr, 2fr),
     ("Date", "Wagner", "SINBAD", "Texas", "Infection (IWGDF)", "Ankle-brachial index"), examination,
   )
   listing([Treatments and changes], section.events, (70pt, 90pt, 1fr), ("Date", "What", "Note"), it => it)
-  listing(
+  block(breakable: false, above: 13pt, listing(
     [Photos], section.scans, (70pt, 2fr, 1.3fr, 2fr, 0.8fr),
     ("Date", "Area (90% interval)", "Length × width", "Wagner grade", "Reviewed"), it => it,
-  )
+  ))
 }
 
 #v(8pt)

@@ -23,7 +23,7 @@ from solewatch.triage.tables import KnownFinding, Report
 _FLAG_DAYS = 28
 _HEADLINES: dict[Level | None, str] = {
     "immediate": "Immediate: needs care today",
-    "prompt": "Prompt: needs the foot team within one working day",
+    "prompt": "Prompt: needs care within a working day",
     "monitor": "Monitor: keep to the care plan",
     "routine": "Routine",
     None: "Not assessed",
@@ -68,13 +68,13 @@ def _risk(work: Work, patient: Patient) -> dict[str, Any]:
     oldest_last = reversed(alerts.unresolved(work, patient.id))
     raised = {alert.reason: day(work.clinic.day_of(alert.raised_at)) for alert in oldest_last}
     reasons = [
-        f"{explanation} (alert of {raised[reason]})" if reason in raised else explanation
+        (explanation, raised.get(reason))
         for reason, explanation in zip(current.reasons, current.explanations, strict=True)
     ]
     # These raise no alert, so the level alone would hide them.
     under_care = KnownFinding.patient_id == patient.id, KnownFinding.ends_at > now()
     known = set(work.db.scalars(select(KnownFinding.reason).where(*under_care)))
-    reasons += [f"{text} (known, under care)" for it, (_, text) in REASONS.items() if it in known]
+    reasons += [(text, "known, under care") for it, (_, text) in REASONS.items() if it in known]
     return {
         "level": current.level,
         "headline": _HEADLINES[current.level],
@@ -116,7 +116,6 @@ def _background(profile: Profile) -> list[tuple[str, str | None]]:
         ("Smoker", _YES_NO[profile.smoker]),
         ("Amputation, left", _coded(profile.amputation_left)),
         ("Amputation, right", _coded(profile.amputation_right)),
-        ("Height", f"{profile.height_cm:g} cm" if profile.height_cm else None),
         ("Weight", f"{profile.weight_kg:g} kg" if profile.weight_kg else None),
         ("BMI", bmi or None),
     ]

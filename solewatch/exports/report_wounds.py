@@ -5,9 +5,11 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from pydantic_core import to_jsonable_python
+
 from solewatch.care import examinations
 from solewatch.clinic import Clinic, Work
-from solewatch.clinical.healing import Check, Trend
+from solewatch.clinical.healing import Trend, Visit
 from solewatch.clinical.risk import REASONS
 from solewatch.exports import wording
 from solewatch.exports.typesetting import Typed
@@ -21,13 +23,20 @@ from solewatch.wounds.tables import OPEN
 Content = dict[str, Any]
 
 _PLOT_PT = 470, 115
-_LATEST_SCANS, _LATEST_EXAMINATIONS, _LATEST_EVENTS = 6, 5, 15
+_LATEST_SCANS, _LATEST_EXAMINATIONS, _LATEST_EVENTS = 5, 5, 15
 _WHY_NO_AREA: dict[Exclusion | None, str] = {
     "not_analysed": "Not analysed",
     "retake": "Too poor to judge",
     "no_wound": "No wound found",
     "cut_off": "Runs out of the photo",
     "no_scale": "No scale",
+}
+_NO_WOUND: Content = {
+    "title": "Not placed on a wound",
+    "label": None,
+    "state": "Outside every trend",
+    "facts": [],
+    "chart": None,
 }
 _FINDINGS = {
     "redness_cm": "redness {:g} cm",
@@ -64,6 +73,7 @@ def sections(
         written.append(
             {
                 **(_summary(clinic, wound) if wound else _NO_WOUND),
+                "overview": _overview(clinic, wound.trend.visits if wound else [], scans, own),
                 "photos": photos,
                 "scans": _latest([_scan(clinic, it) for it in scans[-_LATEST_SCANS:]], scans),
                 "examinations": _latest(
@@ -73,15 +83,6 @@ def sections(
             }
         )
     return written, pictured
-
-
-_NO_WOUND: Content = {
-    "title": "Not placed on a wound",
-    "label": None,
-    "state": "Outside every trend",
-    "facts": [],
-    "chart": None,
-}
 
 
 def _summary(clinic: Clinic, wound: WoundHistory) -> Content:
@@ -95,43 +96,53 @@ def _summary(clinic: Clinic, wound: WoundHistory) -> Content:
         "state": state,
         "facts": [
             ("Onset", wound.onset and day(wound.onset)),
-            *_grades(clinic, wound.scans),
             *_trend(trend, wound.status in OPEN),
         ],
-        "chart": chart.layout(wound, clinic.settings.timezone, *_PLOT_PT),
+        # As plain values, or the child would import most of the service to unpickle them.
+        "chart": to_jsonable_python(chart.layout(wound, clinic.settings.timezone, *_PLOT_PT)),
     }
 
 
-def _grades(clinic: Clinic, scans: Sequence[HistoryEntry]) -> Iterator[tuple[str, str | None]]:
-    """A newer estimate does not hide what a person found."""
-    graded = [scan for scan in scans if scan.wagner_source]
-    by_a_person = [scan for scan in graded if scan.wagner_source != "model"]
-    if not graded:
-        yield "Wagner grade", None
-    elif graded[-1].wagner_source == "model":
-        yield "Wagner, estimated", f"{_grade(graded[-1])}, {_day(clinic, graded[-1].captured_at)}"
-    for scan in by_a_person[-1:]:
-        yield "Wagner grade", f"{_grade(scan)}, {_day(clinic, scan.captured_at)}"
+def _overview(
+    clinic: Clinic,
+    visits: Sequence[Visit],
+    scans: Sequence[HistoryEntry],
+    examined: Sequence[ExaminationView],
+) -> list[list[tuple[str, str]]]:
+    """The latest area, grades and ankle-brachial index, each with its day."""
+    found = [(it.captured_at, _grade(it)) for it in scans if it.wagner_source == "clinician"]
+    found += [
+        (it.examined_at, f"{wording.span(it.scores.wagner)} (examination)")
+        for it in examined
+        if it.scores.wagner.at_least or not it.scores.wagner.at_most
+    ]
+    # A newer estimate stands beside what a person found, and never in its place.
+    grades = sorted(found)[-1:]
+    estimates = [(it.captured_at, _grade(it)) for it in scans if it.wagner_source == "model"]
+    grades += [it for it in estimates[-1:] if not grades or it > grades[0]]
+    indexed = [it for it in examined if it.findings.ankle_brachial_index is not None]
+    return [
+        [(f"{visit.area_cm2:.2f} cm²", day(visit.day)) for visit in visits[-1:]],
+        [(grade, _day(clinic, at)) for at, grade in grades],
+        [(_index(it), _day(clinic, it.examined_at)) for it in indexed[-1:]],
+    ]
 
 
-def _trend(trend: Trend, still_open: bool) -> Iterator[tuple[str, str | None]]:
-    for name, visit in (("Baseline area", trend.baseline), ("Latest area", trend.latest)):
-        yield name, visit and f"{visit.area_cm2:.2f} cm², {day(visit.day)}"
+def _trend(trend: Trend, still_open: bool) -> Iterator[tuple[str, str]]:
+    for name, visit in (("Baseline", trend.baseline), ("Latest", trend.latest)):
+        if visit:
+            yield f"{name}, {day(visit.day)}", f"{visit.area_cm2:.2f} cm²"
     if trend.area_reduction_pct is not None:
         yield "Since the baseline", _change(trend.area_reduction_pct)
     for name, check in (("Four", trend.four_week), ("Eight", trend.eight_week)):
         if check:
-            yield f"{name}-week check", _check(check)
+            verdict = f"{'Passed' if check.passed else 'Failed'}: {_change(check.reduction_pct)}"
+            yield f"{name}-week check, day {check.day}", verdict
     if (advance := trend.edge_advance_mm_per_week) is not None:
         yield "Edge", f"{abs(advance):.2f} mm a week {'inwards' if advance >= 0 else 'outwards'}"
     if still_open and (closure := trend.projected_closure):
         bounds = f"{day(closure.earliest)} to {day(closure.latest)}"
         yield "Projected closure", f"{day(closure.on)} ({bounds})"
-
-
-def _check(check: Check) -> str:
-    verdict = "Passed" if check.passed else "Failed"
-    return f"{verdict}: {_change(check.reduction_pct)} on day {check.day}"
 
 
 def _change(reduction_pct: float) -> str:
@@ -171,7 +182,7 @@ def _grade(scan: HistoryEntry) -> str:
 
 
 def _examination(clinic: Clinic, examination: ExaminationView) -> Content:
-    scores, index = examination.scores, examination.findings.ankle_brachial_index
+    scores = examination.scores
     found = examination.findings.model_dump(exclude_none=True)
     with_bone = "(O)" if scores.infection.osteomyelitis else ""
     measured = [
@@ -187,13 +198,21 @@ def _examination(clinic: Clinic, examination: ExaminationView) -> Content:
             wording.span(scores.sinbad),
             wording.texas(scores.texas),
             wording.span(scores.infection) + with_bone,
-            "Not measured" if index is None else f"{index:.2f}, {scores.ankle_brachial_class}",
+            _index(examination),
         ],
         "concerns": "; ".join(REASONS[concern][1] for concern in scores.concerns),
         "found": "; ".join([*measured, *(words(name) for name in found if found[name] is True)]),
         "absent": ", ".join(words(name) for name in found if found[name] is False),
         "note": examination.note and Typed(examination.note),
     }
+
+
+def _index(examination: ExaminationView) -> str:
+    index, named = (
+        examination.findings.ankle_brachial_index,
+        examination.scores.ankle_brachial_class,
+    )
+    return "Not measured" if index is None else f"{index:.2f}, {named}"
 
 
 def _events(clinic: Clinic, events: Sequence[Event]) -> Content:

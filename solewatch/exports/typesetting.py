@@ -15,8 +15,12 @@ from pydantic_core import to_json
 
 # Wheels of Noto Sans. Only their font files are read; none of their code is run.
 _FONT_PACKAGES = "manimgx-fonts", "manimgx-fonts-cjk"
+_CACHED_DOCUMENTS = 11
+_MAIN_FONT = "NotoSans[wght].ttf"
+# Besides marks: a joiner and what follows it, the Thai and Lao vowel "am", and skin tones.
+_ATTACHES = re.compile(r"[\u200d\u0e33\u0eb3\U0001f3fb-\U0001f3ff]|(?<=\u200d).")
 _TOO_LONG_FOR_A_COLUMN = re.compile(r"([!-~\u00c0-\u052f]{20})(?=[!-~\u00c0-\u052f]{10})")
-_INVISIBLE = re.compile(r"[\n\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f]")
+_INVISIBLE = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f]")
 
 
 class Typed(str):
@@ -30,6 +34,8 @@ def typeset(content: dict[str, Any], photos: dict[str, str]) -> bytes:
     inputs = {"report": to_json(_prepared(content)).decode(), **photos}
     compiler = typst.Compiler(font_paths=_fonts())
     pdf = compiler.compile(template, format="pdf", sys_inputs=inputs)
+    for _ in range(_CACHED_DOCUMENTS):  # pushes the photos and the record out of Typst's cache
+        compiler.compile(b"", sys_inputs=None)
     assert isinstance(pdf, bytes)
     return pdf
 
@@ -55,33 +61,46 @@ def _prepared(content: Any) -> Any:
 
 
 def _clusters(line: str) -> Iterator[str]:
-    """Each letter with its marks, since one font must draw them together."""
+    """Each letter with whatever attaches to it, since one font must draw them together."""
     start = 0
-    for end, character in enumerate(line):
-        if end and not unicodedata.category(character).startswith("M"):
+    for end, character in enumerate(line[1:], 1):
+        # An unassigned character may be a mark that is newer than Python's tables.
+        mark = unicodedata.category(character) in ("Mn", "Mc", "Me", "Cn")
+        if not (mark or _ATTACHES.match(line, end)):
             yield line[start:end]
             start = end
     yield line[start:]
 
 
 def _shown_or_spelt(cluster: str) -> str:
-    needed = set(map(ord, _INVISIBLE.sub("", cluster)))
-    control = any(unicodedata.category(character) == "Cc" for character in cluster)
-    if not control and any(needed <= _characters_in(font) for font in _font_files()):
+    if _can_be_drawn(_INVISIBLE.sub("", cluster)):
         return cluster
-    if len(cluster) > 1:
-        return _shown_or_spelt(cluster[0]) + "".join(f"[U+{ord(mark):04X}]" for mark in cluster[1:])
-    return f"[U+{ord(cluster):04X}]"
+    base = cluster[0] if _can_be_drawn(cluster[0]) else ""
+    return base + "".join(f"[U+{ord(character):04X}]" for character in cluster[len(base) :])
+
+
+def _can_be_drawn(cluster: str) -> bool:
+    if not cluster:
+        return True
+    needed, base = set(map(ord, cluster)), ord(cluster[0])
+    if unicodedata.category(cluster[0]) == "Cc":
+        return False
+    main = next(file for file in _font_files() if file.name == _MAIN_FONT)
+    if base in _characters_in(main):
+        return needed <= _characters_in(main)
+    # Typst falls back on any font that has the first character, whatever follows it.
+    candidates = [held for held in map(_characters_in, _font_files()) if base in held]
+    return bool(candidates) and all(needed <= held for held in candidates)
 
 
 @cache
-def _font_files() -> list[str]:
+def _font_files() -> list[Path]:
     files = (file for package in _FONT_PACKAGES for file in metadata.files(package) or ())
-    return [str(file.locate()) for file in files if file.suffix in (".ttf", ".ttc")]
+    return [Path(file.locate()) for file in files if file.suffix in (".ttf", ".ttc")]
 
 
 @cache
-def _characters_in(font_file: str) -> frozenset[int]:
+def _characters_in(font_file: Path) -> frozenset[int]:
     from fontTools.ttLib import TTFont
 
     with TTFont(font_file, fontNumber=0, lazy=True) as font:
@@ -93,5 +112,5 @@ def _characters_in(font_file: str) -> frozenset[int]:
 def _fonts() -> Any:
     import typst
 
-    folders = sorted({str(Path(file).parent) for file in _font_files()})
+    folders = sorted({str(file.parent) for file in _font_files()})
     return typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=folders)

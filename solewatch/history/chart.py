@@ -7,7 +7,7 @@ leaves margins around it for the labels.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import count
+from itertools import count, groupby
 from math import ceil, floor, log10
 from zoneinfo import ZoneInfo
 
@@ -187,13 +187,17 @@ def _worst_grade_by_day(wound: WoundHistory, zone: ZoneInfo) -> dict[date, Grade
 def _legible(marks: list[GradeMark]) -> list[GradeMark]:
     kept: list[GradeMark] = []
     for mark in marks:
-        if kept and (mark.label, mark.grade.source) == (kept[-1].label, kept[-1].grade.source):
+        if kept and _reading(mark) == _reading(kept[-1]):
             continue
         if not kept or mark.x - kept[-1].x >= _GRADE_LABEL_ROOM:
             kept.append(mark)
         elif mark.grade.grade > kept[-1].grade.grade:
             kept[-1] = mark
-    return kept
+    return [next(alike) for _, alike in groupby(kept, _reading)]
+
+
+def _reading(mark: GradeMark) -> tuple[str, str]:
+    return mark.label, mark.grade.source
 
 
 def _short(grade: Grade) -> str:

@@ -82,6 +82,7 @@ def test_a_thousand_visits_stay_legible_and_keep_the_worst_grade():
     assert drawn.crowded
     assert labels(drawn.x_ticks) == ["Jul 2025", "Jan 2026", "Jul 2026", "Jan 2027", "Jul 2027"]
     assert "3+" in labels(drawn.grades)
+    assert all(before != after for before, after in pairwise(labels(drawn.grades)))
     assert all(after.x - before.x >= 18 for before, after in pairwise(drawn.grades))
 
 
