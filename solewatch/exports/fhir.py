@@ -42,8 +42,6 @@ _NOT_IN_A_STRING = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 def get(call: Call, patient_id: UUID) -> bytes:
     profile = patients.describe(call.clinic, access.read(call, patient_id, "fhir.export"))
-    resources = _resources(call, profile)
-    first = next(resources)  # runs the queries here, where an outage's error stays itself
     bundle = {
         "resourceType": "Bundle",
         "id": uuid4(),
@@ -52,33 +50,30 @@ def get(call: Call, patient_id: UUID) -> bytes:
         # A generator, so that each entry is freed as soon as it is written.
         "entry": (
             {"fullUrl": f"urn:uuid:{resource['id']}", "resource": resource}
-            for resource in chain([first], resources)
+            for resource in _resources(call, profile)
         ),
     }
     return to_json(bundle)
 
 
 def _resources(work: Work, profile: Profile) -> Iterator[Json]:
+    """Queries at once, since the serialiser would turn an outage's error into its own."""
     history = series.describe(work, profile.id)
     examined = examinations.describe_all(work, profile.id)
     examined_ids = {examination.wound_id for examination in examined}
     tissue = _tissue_by_scan(work, profile.id)
     query = select(Weight).where(Weight.patient_id == profile.id).order_by(Weight.recorded_at)
-    weights, current_risk = list(work.db.scalars(query)), risk.of_patient(work, profile.id)
-
-    yield _patient(profile)
-    yield _risk(profile.id, current_risk)
-    yield from _profile_observations(profile, weights)
-    for wound in history.wounds:
-        yield _condition(wound, examined=wound.id in examined_ids)
-        yield from _procedures(wound)
-        for scan in wound.scans:
-            yield from _scan_observations(profile.id, wound.id, scan, tissue)
-    for scan in history.unassigned:
-        yield from _scan_observations(profile.id, None, scan, tissue)
-    for examination in examined:
-        yield from _examination_observations(profile.id, examination)
-    yield codes.CODE_SYSTEM
+    scans = [(wound.id, scan) for wound in history.wounds for scan in wound.scans]
+    return chain(
+        [_patient(profile), _risk(profile.id, risk.of_patient(work, profile.id))],
+        _profile_observations(profile, list(work.db.scalars(query))),
+        (_condition(wound, examined=wound.id in examined_ids) for wound in history.wounds),
+        *map(_procedures, history.wounds),
+        *(_scan_observations(profile.id, wound_id, scan, tissue) for wound_id, scan in scans),
+        *(_scan_observations(profile.id, None, scan, tissue) for scan in history.unassigned),
+        *(_examination_observations(profile.id, examination) for examination in examined),
+        [codes.CODE_SYSTEM],
+    )
 
 
 def _patient(profile: Profile) -> Json:
