@@ -1,5 +1,6 @@
 """Reads what a form sent, and hands it back to the form if it is refused."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,10 +13,12 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from solewatch.errors import Problem
+from solewatch.web.wording import words
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _MAX_FIELDS = 200
+_NAMED_FAULT = re.compile(r"([a-z_]+): (.+)")
 _FAULTS = {
     "missing": "Fill this in",
     "greater_than_equal": "Must be {ge:g} or more",
@@ -71,8 +74,20 @@ async def read(request: Request) -> Typed:
 
 
 def refused(faults: Mapping[str, str]) -> Problem:
-    message = "That did not go through. Please check:"
-    return Problem("invalid_input", message, members={"faults": dict(faults)})
+    """`faults` go beside their fields, and the checklist at the top of the form."""
+    checklist = [f"{words(name)}: {fault}" if name else fault for name, fault in faults.items()]
+    members = {"faults": dict(faults), "checklist": checklist}
+    return Problem("invalid_input", "That did not go through. Please check:", members=members)
+
+
+def by_field(problem: Problem) -> Problem:
+    """Services name a faulty field as the API does, in "until: must be within 90 days"."""
+    named = [_NAMED_FAULT.fullmatch(part) for part in problem.message.split("; ")]
+    if problem.code != "invalid_input" or not all(named):
+        return problem
+    plain = refused({it[1]: _sentence(it[2]) for it in named if it})
+    plain.members |= problem.members
+    return plain
 
 
 @dataclass
@@ -106,5 +121,8 @@ def _field(fault: ErrorDetails) -> str:
 def _in_plain_words(fault: ErrorDetails) -> str:
     if fault["type"] in _FAULTS:
         return _FAULTS[fault["type"]].format(**fault.get("ctx", {}))
-    message = fault["msg"].removeprefix("Value error, ").removeprefix("value ")
-    return message[:1].upper() + message[1:]
+    return _sentence(fault["msg"].removeprefix("Value error, ").removeprefix("value "))
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

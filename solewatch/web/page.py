@@ -90,6 +90,8 @@ class Page:
     def go(self, address: str, notice: str | None = None) -> Response:
         """`notice` travels in a cookie, so it must name nobody."""
         response = RedirectResponse(address, 303)
+        if self.refused and self.refused.problem:  # the form's page has since moved
+            notice = f"That was not saved. {self.refused.problem.message}"
         if notice:
             cookies.write(self.request, response, "notice", notice)
         return response

@@ -9,20 +9,8 @@ from starlette.types import Receive, Scope, Send
 from solewatch.errors import Problem, not_found
 from solewatch.http.problems import as_problem, problem_response
 from solewatch.web import csrf
-from solewatch.web.forms import Form
+from solewatch.web.forms import Form, by_field
 from solewatch.web.page import HOME, Page
-
-_OF_THE_CONNECTION = (
-    "type",
-    "asgi",
-    "http_version",
-    "scheme",
-    "server",
-    "client",
-    "root_path",
-    "headers",
-    "extensions",
-)
 
 
 def explain(page: Page, error: Exception) -> Response:
@@ -34,8 +22,9 @@ def explain(page: Page, error: Exception) -> Response:
             return page.go("/app/login", "You had been logged out, so that was not saved or sent.")
         query = "" if page.address == HOME else f"?{urlencode({'next': page.address})}"
         return page.go(f"/app/login{query}")
-    if page.sent_from:
-        return _FormAgain(page, page.sent_from, Form(request.url.path, page.typed, problem))
+    # Another site's values must not be put into one of our forms, ready to send.
+    if page.sent_from and request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin":
+        return _FormAgain(page.sent_from, Form(request.url.path, page.typed, problem))
     response = page.show("error", problem.status, problem=problem)
     response.headers.update(problem.headers)
     return response
@@ -44,25 +33,23 @@ def explain(page: Page, error: Exception) -> Response:
 class _FormAgain(Response):
     """Answers a refused POST as a GET of the form's page, which checks access as it always does."""
 
-    def __init__(self, page: Page, address: str, refused: Form) -> None:
+    def __init__(self, address: str, refused: Form) -> None:
         super().__init__()
         path, _, query = address.partition("?")
-        self._app = page.request.app
-        self._scope = {
-            key: value for key, value in page.request.scope.items() if key in _OF_THE_CONNECTION
-        } | {
-            "app": self._app,
+        self._as_get = {
             "method": "GET",
             "path": path,
+            "raw_path": path.encode(),
+            "path_params": {},
             "query_string": query.encode(),
             "state": {"refused": refused},
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._app.router(self._scope, receive, send)
+        await scope["app"].router({**scope, **self._as_get}, receive, send)
 
 
 def _as_problem(error: Exception) -> Problem:
     if isinstance(error, RequestValidationError) and error.errors()[0]["loc"][0] == "path":
         return not_found("page")
-    return as_problem(error)
+    return by_field(as_problem(error))

@@ -9,6 +9,7 @@ from solewatch.clinical.risk import RedFlag
 from solewatch.db import now
 from solewatch.exports.wording import place
 from solewatch.history.schemas import HistoryEntry
+from solewatch.triage.schemas import AlertView
 from solewatch.wounds.schemas import WoundView
 
 QUESTIONS: dict[RedFlag, str] = {
@@ -57,11 +58,14 @@ _WORDS = {
     "peripheral_artery_disease": "Artery disease",
     "medications": "Medicines",
     "diabetes_type": "Diabetes",
+    "captured_at": "When the photo was taken",
+    "examined_at": "When examined",
+    "to_username": "To",
     "at": "When",
     "status_at": "When",
 }
 _ACTIONS = {
-    "patient.create": "opened the record",
+    "patient.create": "created the record",
     "profile.change": "changed the profile",
     "scan.upload": "sent a photo",
     "scan.upload_again": "sent a photo",
@@ -116,6 +120,10 @@ def action(code: str) -> str:
     return _ACTIONS.get(code) or f"{'read' if code.endswith('.read') else 'changed'} the record"
 
 
+def reason(alert: AlertView) -> str:
+    return words(alert.reason) if alert.reason == "deep_ulcer_estimate" else alert.explanation
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
@@ -134,7 +142,7 @@ def cm2(area_cm2: float) -> str:
 
 
 def wound_name(wound: WoundView) -> str:
-    where = place(wound) if wound.side or wound.site else "Wound, place not given"
+    where = place(wound) if wound.side or wound.site else "Unnamed wound"
     return f"{where} ({wound.label})" if wound.label else where
 
 

@@ -4,6 +4,7 @@ from datetime import date, datetime, time, timedelta
 from uuid import UUID
 
 from fastapi import Response
+from sqlalchemy import select
 
 from solewatch.accounts import service as accounts
 from solewatch.accounts.routing import CurrentCall
@@ -13,6 +14,7 @@ from solewatch.admin.schemas import CaseloadMove, NewStaff, UserChange
 from solewatch.clinic import Call, Role
 from solewatch.errors import Problem
 from solewatch.fields import Input, Line, Paging, PastDay
+from solewatch.patients.tables import Patient
 from solewatch.web import wording
 from solewatch.web.forms import Form, Typed
 from solewatch.web.page import CurrentPage, Paged
@@ -99,7 +101,11 @@ def audit_page(page: CurrentPage, call: CurrentCall, paging: Paged) -> Response:
         form.problem = problem
         return page.show("admin/audit", problem.status, form=form, log=None)
     subjects = accounts.names(call, [entry.subject_id for entry in log.items])
-    return page.show("admin/audit", form=form, log=log, subjects=subjects)
+    listed = Patient.id.in_({entry.patient_id for entry in log.items})
+    patients = {
+        row.id: row.name for row in call.db.execute(select(Patient.id, Patient.name).where(listed))
+    }
+    return page.show("admin/audit", form=form, log=log, subjects=subjects, patients=patients)
 
 
 def _clinicians(call: Call) -> list[Account]:

@@ -13,6 +13,7 @@ from solewatch.patients import service as patients
 from solewatch.triage import service as triage
 from solewatch.triage import worklist
 from solewatch.triage.schemas import AlertView, NewKnownFinding, Resolution
+from solewatch.web import wording
 from solewatch.web.page import CurrentPage, Paged
 from solewatch.web.routing import page_router
 
@@ -46,6 +47,15 @@ def acknowledge(page: CurrentPage, call: CurrentCall, alert_id: UUID) -> Respons
 def resolve(page: CurrentPage, call: CurrentCall, alert_id: UUID) -> Response:
     triage.resolve(call, alert_id, page.typed.parsed(Resolution).note)
     return page.back("The alert is resolved.")
+
+
+@router.post("/patients/{patient_id}/alerts/resolve")
+def resolve_several(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
+    note, shown = page.typed.parsed(Resolution).note, page.typed["ids"].split()
+    chosen = [alert for alert in open_alerts(call, patient_id) if str(alert.id) in shown]
+    for alert in chosen:
+        triage.resolve(call, alert.id, note)
+    return page.back(f"{wording.count(len(chosen), 'alert')} resolved.")
 
 
 @router.post("/patients/{patient_id}/known-findings")

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from fastapi import Response
+from sqlalchemy import select
 
 from solewatch.accounts.routing import CurrentCall
 from solewatch.care import wounds
@@ -10,6 +11,7 @@ from solewatch.errors import not_found
 from solewatch.history import scan as scans
 from solewatch.history import series
 from solewatch.patients import service as patients
+from solewatch.scans.tables import Scan
 from solewatch.web import framing
 from solewatch.web.page import CurrentPage, Paged
 from solewatch.web.routing import page_router
@@ -21,11 +23,13 @@ router = page_router()
 def history_page(page: CurrentPage, call: CurrentCall, patient_id: UUID, paging: Paged) -> Response:
     """Each chart covers the whole series, whichever page of photos is listed."""
     whole = series.get(call, patient_id)
+    voided = select(Scan).where(Scan.patient_id == patient_id, Scan.voided_at.is_not(None))
     return page.show(
         "patient/history",
         patient=patients.get(call, patient_id),
         whole=whole,
         listed=series.describe(call, patient_id, paging=paging),
+        voided=call.db.scalars(voided.order_by(Scan.captured_at.desc())).all(),
     )
 
 

@@ -1,16 +1,23 @@
 """Finding and enrolling patients, and their profiles."""
 
+from typing import Any
 from uuid import UUID
 
 from fastapi import Response
+from pydantic import Json
 
 from solewatch.accounts.routing import CurrentCall
+from solewatch.fields import Input
 from solewatch.patients import service as patients
 from solewatch.patients.schemas import NewPatient, ProfileChange
 from solewatch.web.page import CurrentPage, Paged, Search
 from solewatch.web.routing import page_router
 
 router = page_router()
+
+
+class _AsShown(Input):
+    shown: Json[dict[str, Any]] | None = None
 
 
 @router.get("/patients")
@@ -41,5 +48,9 @@ def profile_page(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Resp
 @router.post("/patients/{patient_id}/profile")
 @router.post("/patients/{patient_id}/consent")
 def change_profile(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
-    patients.change(call, patient_id, page.typed.parsed(ProfileChange))
+    """Saves only what was edited, so that an old form cannot wipe a newly recorded allergy."""
+    shown = page.typed.parsed(_AsShown).shown or {}
+    sent = page.typed.parsed(ProfileChange).model_dump(mode="json", exclude_unset=True)
+    edited = {name: value for name, value in sent.items() if (name, value) not in shown.items()}
+    patients.change(call, patient_id, ProfileChange(**edited))
     return page.back("Saved.")

@@ -127,7 +127,7 @@ def _scale(draft: _Draft, typed: Typed) -> ReferenceScale | None:
 
 def _filed(call: Call, scan: ScanView, version: int, draft: _Draft, typed: Typed) -> dict[str, Any]:
     """The review's outlines, wounds and grades. Each of several outlines has its own."""
-    values: dict[str, Any] = {"version": version}
+    values: dict[str, Any] = {"version": version, "wound_id": None}
     wound_ids: Sequence[UUID | None] = [None] * len(draft.regions)
     if len(draft.regions) > 1:
         wound_ids = [chosen_wound(call, scan.patient_id, it.wound) for it in draft.regions]
@@ -143,6 +143,9 @@ def _filed(call: Call, scan: ScanView, version: int, draft: _Draft, typed: Typed
             values["version"] = filing.place(call, scan.id, placement).version
     else:
         values["wound_id"] = chosen_wound(call, scan.patient_id, typed["wound"])
+        if scan.wound_id and typed.get("wound") == "":
+            taken_off = Placement(wound_id=None, version=version)
+            values["version"] = filing.place(call, scan.id, taken_off).version
     if draft.redrawn:
         values["regions"] = [
             DrawnRegion(outline=it.outline, holes=it.holes, wound_id=wound_id)

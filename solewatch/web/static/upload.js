@@ -66,7 +66,7 @@ form.addEventListener("submit", async (event) => {
     onProgress: showProgress,
     onDropped() {
       progress.removeAttribute("value");
-      state.textContent = "Not sent yet: there is no connection. Keep this page open, and it will try again.";
+      state.textContent = "Not sent yet: the clinic cannot be reached. Keep this page open, and it will try again.";
     },
   });
   setSending(false);
@@ -74,9 +74,8 @@ form.addEventListener("submit", async (event) => {
   else if (status === 401 || body.code === "stale_form") {
     refuse("Nothing was sent, because you had been logged out. Reload this page and start again.");
   } else {
-    const faults = Object.values(body.faults ?? {});
-    const why = body.detail ?? "Something went wrong.";
-    refuse(`The photo was not accepted. ${why}`, ...faults, ...whatToDo(body.risk));
+    const why = body.checklist?.join(". ") ?? body.detail ?? "Something went wrong.";
+    refuse(`The photo was not accepted. ${why}`, body.risk);
   }
 });
 
@@ -87,11 +86,6 @@ function fields() {
   data.delete("page");
   data.append("image", photo, "photo");
   return data;
-}
-
-function whatToDo(risk) {
-  if (!risk) return ["Your answers were not saved. Call the clinic if you are worried."];
-  return [risk.advice, `${risk.explanations.join(". ")}.`];
 }
 
 function setSending(underWay) {
@@ -106,9 +100,18 @@ function showProgress(share) {
   state.textContent = share < 1 ? "Sending the photo…" : "Sent. Waiting for the clinic's server…";
 }
 
-function refuse(...sentences) {
-  const paragraph = (text) => Object.assign(document.createElement("p"), { textContent: text });
-  refusal.replaceChildren(...sentences.map(paragraph));
+function refuse(why, risk) {
+  const unsaved = !risk || risk.reasons.includes("not_recorded");
+  const answers = unsaved ? "Your answers have not been saved." : "Any answers you gave are saved.";
+  refusal.replaceChildren(box("refusal", why, answers));
+  if (risk) refusal.append(box(`advice ${risk.level ?? "unknown"}`, risk.advice));
   refusal.hidden = false;
   refusal.focus();
+}
+
+function box(className, ...sentences) {
+  const element = (name, properties) => Object.assign(document.createElement(name), properties);
+  const made = element("div", { className });
+  made.append(...sentences.map((textContent) => element("p", { textContent })));
+  return made;
 }

@@ -3,7 +3,7 @@
 import { Draft } from "./draft.js";
 import { listen } from "./gestures.js";
 import { paint } from "./paint.js";
-import { showArea, showFields } from "./panel.js";
+import { showArea, showFields, warnOfClosure } from "./panel.js";
 import { bounds } from "./rings.js";
 import { makeTools } from "./tools.js";
 import { Viewport } from "./viewport.js";
@@ -57,6 +57,7 @@ const actions = {
 for (const it of toolButtons) it.addEventListener("click", () => pick(it));
 for (const [name, action] of Object.entries(actions)) button(name).addEventListener("click", action);
 form.elements.length_mm.addEventListener("input", () => preview(underWay));
+form.elements.wound.addEventListener("change", () => warnOfClosure(draft.now));
 listen(canvas, viewport, () => tools[canvas.dataset.tool]);
 
 // Each control names its own keys. While typing, only the one that confirms applies.

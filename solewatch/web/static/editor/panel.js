@@ -34,8 +34,16 @@ export function showArea({ regions, redrawn, ruler: points }) {
   }
 }
 
+export function warnOfClosure({ regions, redrawn }) {
+  const judged = redrawn || oneWound.form.dataset.outcome === "no_wound";
+  const onWound = oneWound.querySelector("select").value;
+  document.getElementById("closes").hidden = !(judged && onWound && !regions.length);
+}
+
 export function showFields(draft) {
   const { regions, ruler: points } = draft.now;
+  if (oneWound.hidden && regions.length === 1) oneWound.querySelector("select").value = regions[0].wound;
+  warnOfClosure(draft.now);
   showIf(ruler, points.length > 0);
   showIf(oneWound, regions.length < 2);
   const rows = regions.length < 2 ? [] : regions;

@@ -58,7 +58,7 @@ export function pulled(ring, index, shift, reach) {
 }
 
 /** Without the points that lie on a straight edge, or on their neighbour. */
-export function thinned(ring) {
+function thinned(ring) {
   const kept = [];
   ring.forEach((point, i) => {
     const [before, after] = [kept.at(-1), ring[(i + 1) % ring.length]];
@@ -68,7 +68,8 @@ export function thinned(ring) {
 }
 
 /** A hand that overshoots leaves loops. At each crossing, the larger side stays. */
-export function untangled(ring) {
+export function tidied(drawn) {
+  const ring = thinned(drawn);
   const sides = edges(ring);
   for (let i = 0; i < sides.length; i++) {
     for (let j = i + 2; j < sides.length - (i === 0 ? 1 : 0); j++) {
@@ -76,7 +77,7 @@ export function untangled(ring) {
       if (!at) continue;
       const loop = [at, ...ring.slice(i + 1, j + 1)];
       const rest = [...ring.slice(0, i + 1), at, ...ring.slice(j + 1)];
-      return untangled(thinned(area(loop) > area(rest) ? loop : rest));
+      return tidied(area(loop) > area(rest) ? loop : rest);
     }
   }
   return ring;

@@ -13,7 +13,6 @@ export function makeTools(draft, viewport, preview) {
   const px = (count) => count * viewport.pixel;
   const cancel = () => preview({});
   const redraw = (regions) => draft.change({ regions, redrawn: true });
-  const tidied = (ring) => rings.untangled(rings.thinned(ring));
 
   const adjust = {
     edgeNear(point) {
@@ -42,7 +41,7 @@ export function makeTools(draft, viewport, preview) {
         },
         end() {
           if (!outline) return;
-          outline = tidied(outline);
+          outline = rings.tidied(outline);
           const holes = region.holes.filter((hole) => hole.every((it) => rings.contains(outline, it)));
           redraw(replaced({ outline, holes }));
         },
@@ -73,7 +72,7 @@ export function makeTools(draft, viewport, preview) {
       };
     },
     finish() {
-      const outline = tidied(this.points);
+      const outline = rings.tidied(this.points);
       this.abandon();
       if (rings.area(outline) < px(TAP_PX) ** 2) return;
       const replaced = draft.now.regions.filter((it) => rings.overlap(it.outline, outline));

@@ -1,0 +1,129 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from solewatch.demo.drawing import foot_photo
+from tests.harness import PASSWORD, PHOTO
+from tests.processes import Running
+
+PHONE = {"size": (360, 740), "is_mobile": True, "has_touch": True}
+
+
+def choose(page, photo, button="Choose a photo"):
+    with page.expect_file_chooser() as chooser:
+        page.locator("label", has_text=button).tap()
+    chooser.value.set_files({"name": "foot.jpg", "mimeType": "image/jpeg", "buffer": photo})
+    expect(page.get_by_text("The photo is ready")).to_be_visible()
+
+
+def answer(page, question, reply):
+    page.get_by_role("group", name=question).get_by_label(reply).tap()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).tap()
+
+
+def go(page, tab):
+    page.get_by_role("navigation").get_by_role("link", name=tab).tap()
+
+
+def test_from_registering_to_a_measured_wound(window, audit, tmp_path):
+    """Through `solewatch serve`, with the real models."""
+    with Running({"data_dir": tmp_path}, "serve", "--port", 0) as served:
+        page = window(url=served.url, **PHONE)
+        page.goto("/")
+        page.get_by_role("link", name="Register as a patient").tap()
+        typed = {"full name": "Ana Reis", "Email": "ana@example.org", "Username": "ana"}
+        for label, text in {**typed, "Password": PASSWORD}.items():
+            page.get_by_label(label).fill(text)
+        press(page, "Register")
+        page.get_by_label("Height").fill("160")
+        page.get_by_label("Weight").fill("64.5")
+        press(page, "Save the profile")
+        expect(page.get_by_text("25.2 (Overweight)")).to_be_visible()
+
+        go(page, "Scan")
+        choose(page, foot_photo(3.0), "Open the camera")
+        page.get_by_label("A new wound").tap()
+        page.get_by_label("Where is the new wound?").select_option("left forefoot")
+        answer(page, "fever", "No")
+        assert not audit(page)
+        press(page, "Send the photo")
+
+        area = page.locator(".figures dd").first
+        expect(area).to_contain_text("cm²")
+        assert float(area.inner_text().split()[0]) == pytest.approx(3.0, rel=0.25)
+        expect(page.get_by_text(re.compile(r"Wagner \d.*estimate\)"))).to_be_visible()
+        expect(page.locator(".advice")).to_contain_text("A new ulcer")
+        expect(page.locator(".outline").first).to_be_visible()
+
+        go(page, "History")
+        expect(page.get_by_role("heading", name="Left forefoot")).to_be_visible()
+        thumbnail = page.locator(".thumb img")
+        expect(thumbnail).to_have_css("filter", re.compile("blur"))
+        press(page, "Show the photo")
+        expect(thumbnail).to_have_css("filter", "none")
+        expect(thumbnail).not_to_have_js_property("naturalWidth", 0)
+        served.stop()
+
+
+def test_a_dropped_connection_loses_nothing_and_doubles_nothing(window, site, patient):
+    page, tries = window(patient, **PHONE), []
+    page.goto(f"/app{patient.path}/scan")
+    choose(page, PHOTO)
+    page.get_by_label("A new wound").tap()
+    page.get_by_label("Where is the new wound?").select_option("right heel")
+
+    page.context.set_offline(True)
+    answer(page, "fever", "Yes")
+    expect(page.get_by_text("Seek urgent care today")).to_be_visible()
+    press(page, "Send the photo")
+    expect(page.get_by_text("Not sent yet")).to_be_visible()
+
+    # The first try that gets through is stored, but the phone never learns of it.
+    def lose_the_reply(response):
+        tries.append(response["responseStatusCode"])
+        command = "failRequest" if len(tries) == 1 else "continueRequest"
+        reason = {"errorReason": "ConnectionReset"} if len(tries) == 1 else {}
+        network.send(f"Fetch.{command}", {"requestId": response["requestId"], **reason})
+
+    network = page.context.new_cdp_session(page)
+    network.on("Fetch.requestPaused", lose_the_reply)
+    network.send(
+        "Fetch.enable", {"patterns": [{"urlPattern": "*/scan", "requestStage": "Response"}]}
+    )
+    page.context.set_offline(False)
+    expect(page.get_by_text("The photo has arrived")).to_be_visible()
+    assert tries == [200, 200]
+    history = patient.read(f"{patient.path}/history")
+    assert [len(wound["scans"]) for wound in history["wounds"]] == [1]
+    assert not history["unassigned"]
+    assert "fever" in patient.reasons()
+
+
+def test_a_refused_photo_says_why_and_keeps_the_answers(window, audit, patient):
+    page = window(patient, **PHONE)
+    page.goto(f"/app{patient.path}/scan")
+    press(page, "Send the photo")
+    expect(page.get_by_role("alert")).to_contain_text("Take or choose a photo first")
+    choose(page, b"%PDF-1.7 not a photo at all")
+    answer(page, "pus", "Yes")
+    press(page, "Send the photo")
+    expect(page.get_by_role("alert")).to_contain_text("within one working day")
+    assert patient.reasons() == ["pus"]
+    assert not audit(page)
+
+    choose(page, PHOTO)
+    press(page, "Send the photo")
+    expect(page.get_by_text("The photo has arrived")).to_be_visible()
+    assert patient.read(page.url.split("/app")[1])["red_flags"]["pus"]
+
+
+def test_a_reset_link_sets_the_password(window, site, nurse, patient):
+    page = window(url=site.url, **PHONE)
+    page.goto(nurse.submit(f"{patient.path}/reset-link")["url"])
+    page.get_by_label("New password").fill(PASSWORD)
+    press(page, "Set the password")
+    expect(page.get_by_role("status")).to_contain_text("Your password is set")

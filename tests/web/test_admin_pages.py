@@ -1,0 +1,52 @@
+from datetime import timedelta
+
+from tests.harness import ok, refused, unique
+from tests.web.tabs import tab_of
+
+
+def test_an_unattended_patient_is_assigned_and_a_caseload_handed_over(new_site):
+    site = new_site()
+    patient, first, second = site.patient(), site.clinician(), site.clinician()
+    ok(patient.upload(fever=True))
+    overview = tab_of(site.admin()).open("/app")
+    assert "Waiting 1" in overview
+    assert "Pat Example Immediate" in overview
+    overview = overview.send("/access/clinician", username=first.username)
+    assert "Every patient has a clinician" in overview
+
+    move = {"from_username": first.username, "to_username": second.username}
+    assert "1 patient handed over" in overview.send("/caseload", **move)
+    refused(first.get(patient.path), 404)
+    assert second.read("/worklist")["items"][0]["patient_id"] == patient.id
+
+
+def test_staff_are_added_disabled_and_enabled(site, nurse):
+    tab, name = tab_of(site.admin()), unique("doctor")
+    typed = {"name": "Dr New", "username": name, "email": f"{name}@example.org"}
+    assert "/app/reset#" in tab.open("/app/admin/accounts").send("/accounts", **typed)
+    assert "Dr New" in tab.open(f"/app/admin/accounts?q={name}&role=clinician")
+
+    found = tab.open(f"/app/admin/accounts?q={nurse.username}&role=")
+    assert "/app/reset#" in found.send("/reset-link")
+    disabled = found.send("/change")
+    refused(nurse.get("/me"), 401)
+    assert "Disabled" in disabled.text("table")
+    assert "Disabled" not in disabled.send("/change").text("table")
+
+
+def test_the_audit_log_is_filtered(site, nurse, patient):
+    nurse.read(patient.path)
+    tab, today = tab_of(site.admin()), site.clinic.today()
+    address = f"/app/admin/audit?username={nurse.username}&action=profile&patient_id="
+    assert "profile.read Pat Example" in tab.open(f"{address}&last_day={today}")
+    assert "No event matches" in tab.open(f"{address}&last_day={today - timedelta(days=1)}")
+    unknown = tab.open("/app/admin/audit?username=nobody", 404)
+    assert "No such account" in unknown
+    assert unknown.html.select_one("[name=username]")["value"] == "nobody"
+
+
+def test_an_admin_erases_a_record(site, nurse, patient):
+    tab = tab_of(site.admin())
+    tab.open(f"/app{patient.path}/erase").send("/erase", understood="true")
+    refused(nurse.get(patient.path), 404)
+    assert "patient.erase Erased" in tab.open(f"/app/admin/audit?patient_id={patient.id}")

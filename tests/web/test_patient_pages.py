@@ -1,0 +1,173 @@
+import pypdfium2
+import pytest
+
+from tests.harness import CALM, analysis, circle, ok, refused
+from tests.web.tabs import tab_of
+
+
+def result_of(person, scan):
+    return tab_of(person).open(f"/app/scans/{scan['id']}")
+
+
+def test_a_result_gives_the_area_the_estimate_and_what_to_do(patient):
+    shown = result_of(patient, patient.scan(2.5, grade=3, **CALM))
+    assert "2.5 cm²" in shown
+    assert "Wagner 3 or worse (estimate)" in shown
+    assert shown.text(".advice h2") == "Seek urgent care today"
+    assert shown.html.select_one("a[href='tel:5550100']")
+
+
+@pytest.mark.parametrize(
+    ("seen", "words"),
+    [
+        (analysis(circle(2), scaled=False), "Wound area Not measured"),
+        (analysis([[0, 0], [300, 0], [300, 300], [0, 300]]), "Wound area Not measured"),
+        (analysis(outcome="retake"), "Your foot has not been assessed"),
+        (analysis(grade=0), "No wound found"),
+    ],
+)
+def test_a_size_that_is_not_known_is_not_shown(nurse, patient, seen, words):
+    scan = patient.scan(seen)
+    shown = result_of(patient, scan)
+    assert words in shown
+    assert "cm²" not in shown
+    for address in (f"/app{patient.path}", f"/app{patient.path}/history"):
+        assert "cm²" not in tab_of(patient).open(address)
+        assert "cm²" not in tab_of(nurse).open(address)
+    tab_of(nurse).open(f"/app/scans/{scan['id']}/review")
+
+
+def test_a_red_flag_shows_while_the_photo_waits(patient):
+    tab = tab_of(patient)
+    shown = tab.open(ok(tab.upload(patient, fever="true"))["location"])
+    assert "It is being analysed" in shown
+    assert "Seek urgent care today" in shown
+
+
+def test_a_retried_photo_of_a_new_wound_adds_one_scan_and_one_wound(patient):
+    older = patient.wound(side="right", site="toe")
+    tab = tab_of(patient)
+    asked_at = tab.open(f"/app{patient.path}/scan").values("/scan")["asked_at"]
+    form = {"wound_id": "new", "place": "right toe", "asked_at": asked_at}
+    assert ok(tab.upload(patient, key="k", **form)) == ok(tab.upload(patient, key="k", **form))
+    wounds = patient.read(f"{patient.path}/history")["wounds"]
+    assert [(it["id"] == older, len(it["scans"])) for it in wounds] == [(True, 0), (False, 1)]
+
+
+@pytest.mark.parametrize(
+    "fault", [{"photo": b"no photo"}, {"wound_id": "new"}, {"captured_at": "2999-01-01T10:00"}]
+)
+def test_a_refused_photo_keeps_its_red_flags(patient, fault):
+    reply = tab_of(patient).upload(patient, fever="true", **fault)
+    assert refused(reply, reply.status_code)["risk"]["level"] == "immediate"
+    assert patient.reasons() == ["fever"]
+
+
+def test_red_flags_with_no_photo(patient):
+    form = tab_of(patient).open(f"/app{patient.path}/symptoms")
+    assert "Answer at least one" in form.send("/symptoms", 422)
+    dashboard = form.send("/symptoms", pus="true", fever="false")
+    assert dashboard.text(".advice h2") == "Contact your foot team within one working day"
+    (report,) = patient.read(f"{patient.path}/symptoms")["items"]
+    assert report["red_flags"] == dict.fromkeys(CALM) | {"pus": True, "fever": False}
+
+
+def test_a_carer_and_a_clinician_upload_for_the_patient_in_the_address(site, nurse, patient):
+    carer, other = site.carer(patient), site.patient(nurse, name="Olga Other")
+    ok(other.put(f"{other.path}/carers/{carer.username}"))
+    assert tab_of(carer).open("/app").text("h2") == "Pat Example Olga Other"
+    for sender in (carer, nurse):
+        tab = tab_of(sender)
+        assert "Olga Other" in tab.open(ok(tab.upload(other, patient_id=patient.id))["location"])
+    assert other.read(f"{other.path}/dashboard")["activity"]["scans"] == 2
+    assert patient.read(f"{patient.path}/dashboard")["activity"]["scans"] == 0
+
+
+def test_each_region_is_placed_on_its_own_wound(patient):
+    heel = patient.wound()
+    scan = patient.scan(analysis(circle(2, x=200), circle(1, x=1000)))
+    assert "1 photo cannot go on the chart" in tab_of(patient).open("/app")
+    result_of(patient, scan).send("/place", wound_1=heel, wound_2="left toe")
+    wounds = patient.read(f"{patient.path}/history")["wounds"]
+    areas = {it["site"]: it["scans"][0]["area_cm2"] for it in wounds}
+    assert areas == pytest.approx({"heel": 2, "toe": 1}, rel=0.01)
+
+
+def test_an_unplaced_scan_is_placed(patient):
+    _, toe = patient.wound(), patient.wound(site="toe")
+    placed = result_of(patient, patient.scan(2)).send("/place", wound=toe)
+    assert "Wound Left toe" in placed
+    assert "stays off the chart" not in placed
+
+
+def test_a_wound_that_a_photo_opened_is_given_its_place(patient):
+    shown = result_of(patient, patient.scan(2))
+    assert "Wound Right heel" in shown.send("/details", side="right", site="heel")
+
+
+def test_a_refused_profile_keeps_what_was_typed_and_saves_nothing(patient):
+    form = tab_of(patient).open(f"/app{patient.path}/profile")
+    typed = {"height_cm": "1.75", "weight_kg": "80", "smoker": "false", "notes": "\nOne\r\nTwo"}
+    again = form.send("/profile", 422, **typed)
+    assert again.html.select_one("[aria-invalid]")["name"] == "height_cm"
+    assert patient.read(patient.path)["weight_kg"] is None
+
+    saved = again.send("/profile", height_cm="175")
+    assert "26.1 (Overweight)" in saved
+    profile = patient.read(patient.path)
+    assert [profile[it] for it in ("smoker", "neuropathy", "notes")] == [False, None, "One\nTwo"]
+    saved.send("/profile")
+    assert patient.read(patient.path) == profile
+
+
+def test_an_old_profile_form_does_not_undo_a_newer_change(site, nurse):
+    patient = site.patient(nurse, phone="555 0199")
+    form = tab_of(patient).open(f"/app{patient.path}/profile")
+    ok(nurse.patch(patient.path, json={"allergies": "Penicillin"}))
+    form.send("/profile", 422, weight_kg="8").send("/profile", weight_kg="80", phone="")
+    profile = patient.read(patient.path)
+    assert [profile[it] for it in ("allergies", "weight_kg", "phone")] == ["Penicillin", 80, None]
+
+
+def test_consent_is_given_and_withdrawn_and_changes_nothing_else(site):
+    patient = site.patient(allergies="Latex")
+    given = tab_of(patient).open(f"/app{patient.path}/profile").send("/consent")
+    assert patient.read(patient.path)["training_consent"]
+    given.send("/consent")
+    profile = patient.read(patient.path)
+    assert (profile["training_consent"], profile["allergies"]) == (False, "Latex")
+
+
+def test_access_is_given_logged_and_withdrawn(site, patient):
+    carer, tab = site.carer(), tab_of(patient)
+    access = tab.open(f"/app{patient.path}/access")
+    assert "No such carer" in access.send("/carer", 404, username="nobody")
+    added = access.send("/carer", username=carer.username.upper())
+    tab_of(carer).open(f"/app{patient.path}/history")
+    assert f"{carer.name} read the record." in tab.open(f"/app{patient.path}/access-log")
+    added.send("/carer/remove")
+    tab_of(carer).open(f"/app{patient.path}/history", 404)
+
+
+def test_a_carer_may_leave_but_not_remove_others(site, patient):
+    shown = tab_of(site.carer(patient)).open(f"/app{patient.path}/access")
+    assert len(shown.html.select("main form")) == 1
+    assert "Nobody has added you yet" in shown.send("/carer/remove")
+
+
+def test_older_photos_are_paged_and_the_chart_keeps_them_all(patient):
+    wound = patient.wound()
+    for days in (14, 7, 0):
+        patient.scan(2 + days / 7, days, wound_id=wound)
+    shown = tab_of(patient).open(f"/app{patient.path}/history?offset=2")
+    assert shown.text(".photo-row strong") == "4.0 cm²"
+    assert len(shown.html.select(".chart > svg .visit")) == 3
+
+
+def test_times_are_in_the_clinics_zone_and_the_sheet_has_its_markers(new_site):
+    patient = new_site(timezone="Asia/Kolkata", marker_mm=25).patient()
+    scan = patient.scan(2, captured_at="2024-03-01T20:00:00Z")
+    assert "Taken 2 Mar 2024, 01:30" in result_of(patient, scan)
+    sheet = pypdfium2.PdfDocument(tab_of(patient).get("/app/markers.pdf?paper=letter").content)
+    assert sheet[0].get_size() == (612, 792)
+    assert "25 mm" in sheet[0].get_textpage().get_text_range()
