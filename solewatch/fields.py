@@ -1,5 +1,7 @@
 """Field types and base classes that all requests and replies share."""
 
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, Generic, TypeVar
@@ -11,9 +13,17 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    WrapValidator,
+    field_validator,
 )
 from sqlalchemy import Select
 from sqlalchemy.orm import Session
+
+from solewatch.errors import invalid
+
+Item = TypeVar("Item")
 
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 _CLOCK_DRIFT = timedelta(minutes=5)
@@ -48,10 +58,36 @@ PastTime = Annotated[AwareDatetime, AfterValidator(check_past)]
 PastDay = Annotated[date, AfterValidator(_check_past_day)]
 
 
+def readable(kind: type[Item], values: Iterable[object]) -> list[Item]:
+    """Those of `values` that can be read as a `kind`."""
+    read = []
+    for value in values:
+        with suppress(ValidationError):
+            read.append(TypeAdapter(kind).validate_python(value))
+    return read
+
+
+def deferring(name: str) -> WrapValidator:
+    """Gives a route the `Problem` in place of a bad value, so that it can keep red flags first."""
+
+    def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
+        try:
+            return handler(value)
+        except ValidationError as error:
+            return invalid({**it, "loc": (name, *it["loc"])} for it in error.errors())
+
+    return WrapValidator(validate)
+
+
 class Input(BaseModel):
     """A misspelt field is refused, since dropping it could drop a symptom."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _blank_is_null(cls, value: Any) -> Any:
+        return None if value == "" else value
 
 
 class Output(BaseModel):
@@ -65,7 +101,6 @@ class Output(BaseModel):
 
 
 Reply = TypeVar("Reply", bound=Output)
-Item = TypeVar("Item")
 
 
 class Page(Output, Generic[Item]):

@@ -100,6 +100,7 @@ ALLOWED = {
     "POST /admin/users/{username}/reset-link": ADMIN,
     "GET /admin/unattended-patients": ADMIN,
     "POST /admin/caseload-moves": ADMIN,
+    "GET /admin/escalations": ADMIN,
     "GET /admin/audit": ADMIN,
     "GET /admin/queue": ADMIN,
 }
@@ -153,7 +154,7 @@ class World:
     def _device(self, owner):
         with self.site.clinic.work() as work:
             device = Device(owner_id=UUID(owner.user_id), name="Tablet", calibration=CALIBRATION)
-            return added(work.db, device).id
+            return str(added(work.db, device).id)
 
     def request(self, route, who):
         method, pattern = route.split()
@@ -174,7 +175,7 @@ class World:
             "/scale": {"start": [0, 0], "end": [100, 0], "length_mm": 10},
             "/reviews": {"version": 1},
             "/move$": {"patient_id": self.ids["patient_id"]},
-            "/void": {"reason": "Wrong foot"},
+            "/void": {"reason": "Wrong foot", "red_flags_too": True},
             "/wounds$": {"side": "left", "site": "toe"},
             "/events": {"kind": "offloading"},
             "/plan": {"photo_interval_days": 3},

@@ -1,21 +1,39 @@
 import threading
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from passlib.context import CryptContext
 
+from solewatch.errors import Problem
+
 _context = CryptContext(schemes=["argon2"])
-_at_once = threading.Semaphore(2)  # each hash takes 64 MiB
+_hashing = threading.Semaphore(2)  # each hash takes 64 MiB
+_waiting = threading.Semaphore(24)  # and each waiter holds a thread that other requests need
 
 
 def hash_password(password: str) -> str:
-    with _at_once:
+    with _turn():
         return str(_context.hash(_as_bytes(password)))
 
 
 def matches(password: str, password_hash: str | None) -> bool:
     """Takes as long with no hash, so that timing does not tell which accounts exist."""
-    with _at_once:
+    with _turn():
         return bool(_context.verify(_as_bytes(password), password_hash))
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    if not _waiting.acquire(blocking=False):
+        raise Problem(
+            "unavailable", "Many people are logging in. Try again.", 503, {"Retry-After": "2"}
+        )
+    try:
+        with _hashing:
+            yield
+    finally:
+        _waiting.release()
 
 
 def _as_bytes(password: str) -> bytes:

@@ -2,6 +2,7 @@ from typing import Annotated
 from uuid import UUID
 
 from fastapi import Query
+from pydantic import AwareDatetime, Field
 
 from solewatch.accounts.routing import CurrentCall, Paged, closed_router
 from solewatch.accounts.schemas import Account, ResetLink
@@ -9,16 +10,19 @@ from solewatch.admin import service
 from solewatch.admin.schemas import (
     CaseloadMove,
     CaseloadMoved,
+    Escalation,
     NewStaff,
     QueueHealth,
     UnattendedPatient,
     UserChange,
 )
 from solewatch.clinic import Role
-from solewatch.fields import Line, Page, PastTime
+from solewatch.fields import EARLIEST, Line, Page
 from solewatch.patients.schemas import AuditEntry
 
 router = closed_router("Admin")
+
+Moment = Annotated[AwareDatetime, Field(ge=EARLIEST, le=EARLIEST.replace(year=3000))]
 
 
 @router.post("/admin/users", status_code=201)
@@ -51,6 +55,12 @@ def list_unattended_patients(call: CurrentCall, paging: Paged) -> Page[Unattende
     return service.unattended(call, paging)
 
 
+@router.get("/admin/escalations")
+def list_escalations(call: CurrentCall, paging: Paged) -> Page[Escalation]:
+    """Patients whose `immediate` alert has gone unacknowledged for an hour, longest first."""
+    return service.escalations(call, paging)
+
+
 @router.post("/admin/caseload-moves")
 def move_caseload(call: CurrentCall, move: CaseloadMove) -> CaseloadMoved:
     """Hand all of one clinician's patients to another."""
@@ -64,8 +74,8 @@ def query_audit_log(
     patient_id: UUID | None = None,
     username: Annotated[Line | None, Query(description="Of whoever acted")] = None,
     action: Annotated[Line | None, Query(description="Its start, such as `scan.`")] = None,
-    since: PastTime | None = None,
-    until: PastTime | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
 ) -> Page[AuditEntry]:
     """Newest first."""
     return service.audit_log(

@@ -26,6 +26,10 @@ class UnattendedPatient(PatientName):
     level: Level | None = Field(description="Of their most urgent unresolved alert")
 
 
+class Escalation(PatientName):
+    since: datetime
+
+
 class CaseloadMove(Input):
     from_username: Line
     to_username: Line

@@ -9,6 +9,7 @@ from solewatch.accounts.tables import User
 from solewatch.admin.schemas import (
     CaseloadMove,
     CaseloadMoved,
+    Escalation,
     NewStaff,
     QueueHealth,
     UnattendedPatient,
@@ -25,6 +26,7 @@ from solewatch.patients import access, sharing
 from solewatch.patients.schemas import AuditEntry
 from solewatch.patients.tables import Member, Patient
 from solewatch.scans.tables import UNFINISHED, Scan
+from solewatch.triage import alerts
 from solewatch.triage.tables import Alert
 from solewatch.triage.worklist import UNRESOLVED, URGENCY
 
@@ -78,6 +80,15 @@ def unattended(call: Call, paging: Paging) -> Page[UnattendedPatient]:
     audit.record(call, "unattended.read")
     items = [UnattendedPatient.of(it, level=LEVELS[n] if n >= 0 else None) for it, n in rows]
     return Page(items=items, next_offset=next_offset)
+
+
+def escalations(call: Call, paging: Paging) -> Page[Escalation]:
+    call.require("admin")
+    since = func.min(Alert.raised_at)
+    query = select(Patient, since).join(Alert).where(alerts.ignored()).group_by(Patient.id)
+    rows, next_offset = paging.fetch(call.db, query.order_by(since))
+    audit.record(call, "escalations.read")
+    return Page(items=[Escalation.of(it, since=at) for it, at in rows], next_offset=next_offset)
 
 
 def move_caseload(call: Call, move: CaseloadMove) -> CaseloadMoved:

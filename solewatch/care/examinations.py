@@ -15,7 +15,7 @@ from solewatch.scans.tables import Scan
 from solewatch.triage.refresh import refresh
 from solewatch.wounds import service as wounds
 from solewatch.wounds.schemas import ExaminationView, NewExamination
-from solewatch.wounds.tables import Examination, Wound
+from solewatch.wounds.tables import OPEN, Examination, Wound, WoundEvent
 
 _AREA_HOLDS_FOR = timedelta(days=7)
 
@@ -28,6 +28,8 @@ def record(call: Call, patient_id: UUID, new: NewExamination) -> ExaminationView
     wound_id = new.wound_id or (scan.wound_id if scan else None)
     wound = wounds.get(call, patient_id, wound_id) if wound_id else None
     examined_at = new.examined_at or now()
+    if new.findings.depth not in (None, "intact"):
+        wound = _open_wound_for(call, patient_id, wound, examined_at)
     area_cm2 = new.area_cm2
     if area_cm2 is None and wound:
         area_cm2 = _area_near(call, wound, examined_at)
@@ -35,7 +37,7 @@ def record(call: Call, patient_id: UUID, new: NewExamination) -> ExaminationView
     scores = score(new.findings, site=wound.site if wound else None, area_cm2=area_cm2)
     examination = Examination(
         patient_id=patient_id,
-        wound_id=wound_id,
+        wound_id=wound.id if wound else None,
         scan_id=new.scan_id,
         author_id=call.actor.id,
         examined_at=examined_at,
@@ -63,6 +65,21 @@ def void(call: Call, examination_id: UUID) -> None:
     row = access.write_row(call, Examination, examination_id, "examination.void", CLINICIANS)
     row.voided_at = row.voided_at or now()
     refresh(call, row.patient_id)
+
+
+def _open_wound_for(
+    call: Call, patient_id: UUID, wound: Wound | None, at: datetime
+) -> Wound | None:
+    """An ulcer found at an examination must be on record as open, or nobody would follow it."""
+    if wound is None and not wounds.any_open(call, patient_id):
+        return added(call.db, Wound(patient_id=patient_id, opened_by="clinician"))
+    if wound and wound.status not in OPEN:
+        events = wounds.events_by_wound(call, patient_id)[wound.id]
+        if all(event.at < at for event in events if event.kind == wound.status):
+            call.db.add(
+                WoundEvent(wound_id=wound.id, kind="recurred", at=at, author_id=call.actor.id)
+            )
+    return wound
 
 
 def _area_near(work: Work, wound: Wound, moment: datetime) -> float | None:

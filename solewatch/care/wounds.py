@@ -13,20 +13,12 @@ from solewatch.errors import Problem, forbidden, not_found
 from solewatch.patients import access
 from solewatch.patients.access import CLINICIANS
 from solewatch.scans import sightings
-from solewatch.triage import alerts
 from solewatch.triage.refresh import refresh
 from solewatch.wounds import service as wounds
 from solewatch.wounds.schemas import NewTreatment, NewWound, WoundChange, WoundView
-from solewatch.wounds.tables import OPEN, Status, Wound, WoundEvent
+from solewatch.wounds.tables import Status, Wound, WoundEvent
 
 _CLINICIANS_FIELDS = {"status", "status_at", "baseline_from"}
-_ENDED_BY_CLOSING = {
-    "new_ulcer",
-    "recurrence",
-    "higher_grade",
-    "worsening",
-    "four_week_check_failed",
-}
 
 
 def open_wound(call: Call, patient_id: UUID, new: NewWound) -> WoundView:
@@ -48,8 +40,11 @@ def get(call: Call, wound_id: UUID) -> WoundView:
 
 def change(call: Call, wound_id: UUID, change: WoundChange) -> WoundView:
     wound = access.write_row(call, Wound, wound_id, "wound.change")
-    if change.model_fields_set & _CLINICIANS_FIELDS and call.actor.role != "clinician":
-        raise forbidden("Only a clinician changes a wound's status or baseline.")
+    if call.actor.role != "clinician":
+        _check_lay_change(wound, change)
+    if change.status_at and change.status in (None, wound.status):
+        message = "status_at: goes with a new status. To correct a date, delete that event first."
+        raise Problem("invalid_input", message)
     for name in change.model_fields_set - {"status", "status_at"}:
         setattr(wound, name, getattr(change, name))
     if wound.opened_by == "photo":
@@ -65,6 +60,9 @@ def remove(call: Call, wound_id: UUID) -> None:
     if any(seen.wound_id == wound.id for seen in sightings.of_patient(call, wound.patient_id)):
         raise Problem("wound_has_scans", "Move or void this wound's scans first.", 409)
     patient_id = wound.patient_id
+    examined = any(it.wound_id == wound.id for it in wounds.examinations(call, patient_id))
+    if examined or wounds.events_by_wound(call, patient_id)[wound.id]:
+        raise Problem("wound_has_events", "Remove its treatments and examinations first.", 409)
     call.db.delete(wound)
     call.db.flush()
     call.db.expire_all()
@@ -92,6 +90,17 @@ def set_plan(call: Call, patient_id: UUID, plan: Plan) -> Plan:
     return plan
 
 
+def _check_lay_change(wound: Wound, change: WoundChange) -> None:
+    if change.model_fields_set & _CLINICIANS_FIELDS:
+        raise forbidden("Only a clinician changes a wound's status or baseline.")
+    for name in change.model_fields_set & {"side", "site"}:
+        if wound.opened_by == "clinician" and getattr(wound, name) not in (
+            None,
+            getattr(change, name),
+        ):
+            raise forbidden(f"A clinician recorded this wound's {name}. Ask them to change it.")
+
+
 def _claim(call: Call, wound: Wound) -> None:
     wound.opened_by = "clinician" if call.actor.role == "clinician" else "patient"
 
@@ -101,10 +110,6 @@ def _set_status(call: Call, wound: Wound, status: Status, at: datetime) -> None:
     if any(event.at > at for event in events if event.kind in get_args(Status)):
         raise Problem("invalid_input", "status_at: is before the wound's last change of status")
     _add_event(call, wound, status, at)
-    if status not in OPEN:
-        for alert in alerts.unresolved(call, wound.patient_id):
-            if alert.wound_id == wound.id and alert.reason in _ENDED_BY_CLOSING:
-                alerts.resolve(call, alert, f"The wound was marked {status}.")
 
 
 def _add_event(call: Call, wound: Wound, kind: str, at: datetime, note: str | None = None) -> None:

@@ -22,11 +22,13 @@ Reason = Literal[
     "infection",
     "possible_charcot",
     "new_ulcer",
+    "possible_ulcer",
     "recurrence",
     "higher_grade",
     "worsening",
     "four_week_check_failed",
     "unplaced",
+    "date_doubtful",
     "open_wound",
     "scan_failed",
     "photo_overdue",
@@ -60,11 +62,13 @@ REASONS: dict[Reason, tuple[Level | None, str]] = {
     "infection": ("prompt", "Signs of infection"),
     "possible_charcot": ("prompt", "One foot is much warmer than the other"),
     "new_ulcer": ("prompt", "A new ulcer"),
+    "possible_ulcer": ("prompt", "The photo looks like an ulcer, though none could be outlined"),
     "recurrence": ("prompt", "An ulcer where a wound had closed"),
     "higher_grade": ("prompt", "The wound's grade has risen"),
     "worsening": ("prompt", "The wound has grown"),
     "four_week_check_failed": ("prompt", "The wound did not halve in four weeks"),
     "unplaced": ("prompt", "It is not clear which wound the photo shows"),
+    "date_doubtful": ("prompt", "The camera's date for the photo looks wrong"),
     "open_wound": ("monitor", "An open wound"),
     "known_finding": ("monitor", "Something that the foot team knows of and is treating"),
     "scan_failed": (None, "The photo could not be analysed"),
@@ -78,6 +82,7 @@ REASONS: dict[Reason, tuple[Level | None, str]] = {
     "red_flags_not_answered": (None, "Some warning-sign questions were not answered"),
     "voided": (None, "A clinician has set this photo aside"),
 }
+ESTIMATES: set[Reason] = {"deep_ulcer_estimate", "possible_ulcer"}
 _TRY_AGAIN: set[Reason] = {"scan_failed", "retake", "photo_refused"}
 _NOT_SEEN: set[Reason] = {*_TRY_AGAIN, "not_analysed_yet", "voided"}
 

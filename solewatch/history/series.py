@@ -59,7 +59,7 @@ def entry(record: Record, seen: Sighting) -> HistoryEntry:
     scan, regions = seen.scan, seen.regions
     grade = seen.grade(record.examination_for(seen))
     # Part of a wound has a size, but it is not the wound's.
-    measured = seen.excluded in (None, "unplaced") and not any(row.cut_off for row in regions)
+    measured = bool(regions or not seen.excluded) and not any(row.cut_off for row in regions)
     low, high = seen.total("area_low_cm2"), seen.total("area_high_cm2")
     return HistoryEntry(
         id=scan.id,

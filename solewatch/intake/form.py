@@ -1,19 +1,15 @@
 """The fields that come with a photo."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 from uuid import UUID
 
-from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from solewatch.clinical.risk import RED_FLAGS
 from solewatch.devices.schemas import DistanceMm, MarkerMm
-from solewatch.fields import Text
+from solewatch.fields import Text, readable
 from solewatch.triage.schemas import RedFlags
-
-Value = TypeVar("Value")
 
 _Pixel = Annotated[float | None, Field(ge=0, description="In pixels of the upright photo")]
 _SCALES = (
@@ -48,21 +44,6 @@ class ScanForm(RedFlags):
         return self
 
 
-def salvage_flags(fields: Mapping[str, Sequence[str]]) -> RedFlags:
-    """Each red flag that can be read, whatever else is wrong with the form. Any yes counts."""
-    return RedFlags(
-        **{flag: max(_readable(fields, flag, bool), default=None) for flag in RED_FLAGS}
-    )
-
-
 def salvage_patient_id(fields: Mapping[str, Sequence[str]]) -> UUID | None:
-    ids = set(_readable(fields, "patient_id", UUID))
+    ids = set(readable(UUID, fields.get("patient_id", ())))
     return ids.pop() if len(ids) == 1 else None
-
-
-def _readable(fields: Mapping[str, Sequence[str]], name: str, kind: type[Value]) -> list[Value]:
-    values = []
-    for text in fields.get(name, ()):
-        with suppress(ValidationError):
-            values.append(TypeAdapter(kind).validate_python(text))
-    return values

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
 
@@ -8,6 +10,8 @@ from solewatch.accounts.routing import (
     Wait,
     closed_router,
 )
+from solewatch.errors import Problem
+from solewatch.fields import deferring
 from solewatch.history.scan import get_when_finished
 from solewatch.history.schemas import ScanView
 from solewatch.http.uploads import documented_form, upload_reader
@@ -29,12 +33,15 @@ async def upload_scan(
     response: Response,
     clinic: CurrentClinic,
     actor: CurrentActor,
-    idempotency_key: IdempotencyKey = None,
-    wait: Wait = 0,
+    idempotency_key: Annotated[IdempotencyKey, deferring("Idempotency-Key")] = None,
+    wait: Annotated[Wait, deferring("wait")] = 0,
 ) -> ScanView:
     """Upload a foot photo. Red flags are recorded even if the photo is refused."""
     with upload_reader(request, actor.id) as reader:
         upload = await reader.read(request)
+        given: tuple[object, ...] = (idempotency_key, wait)
+        if problems := [value for value in given if isinstance(value, Problem)]:
+            upload.refusal, idempotency_key = problems[0], None
         scan = await run_in_threadpool(service.receive, clinic, actor, upload, idempotency_key)
     if wait and scan.status in UNFINISHED:
         scan = await get_when_finished(clinic, actor, scan.id, wait)

@@ -2,11 +2,11 @@
 
 import hashlib
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
 from pydantic import ValidationError
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 
 from solewatch import jobs, loose_blobs
@@ -30,14 +30,17 @@ from solewatch.history import scan as scans
 from solewatch.history.schemas import ScanView
 from solewatch.http.problems import OUTAGES, as_problem
 from solewatch.http.uploads import Upload
-from solewatch.intake.form import ScanForm, salvage_flags, salvage_patient_id
+from solewatch.intake.form import ScanForm, salvage_patient_id
 from solewatch.patients import access
 from solewatch.patients import service as patients
 from solewatch.scans.tables import Scan, TimeSource
 from solewatch.storage.errors import StorageUnavailable
 from solewatch.triage import risk, symptoms
 from solewatch.triage.refresh import refresh
+from solewatch.triage.schemas import RedFlags
 from solewatch.wounds import service as wounds
+
+_DOUBTFUL_GAP = timedelta(days=180)
 
 
 def receive(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> ScanView:
@@ -106,6 +109,7 @@ def _new_scan(call: Call, patient_id: UUID, form: ScanForm, photo: bytes) -> Sca
         uploader_id=call.actor.id,
         captured_at=captured_at,
         captured_at_source=source,
+        date_doubtful=source == "exif" and _long_before_the_rest(call, patient_id, captured_at),
         note=form.note,
         media_type=header.media_type,
         size_bytes=len(photo),
@@ -130,6 +134,13 @@ def _capture_time(
         with suppress(ValueError):  # a camera's wrong clock is no reason to refuse its photo
             return checked(exif), "exif"
     return now(), "upload"
+
+
+def _long_before_the_rest(call: Call, patient_id: UUID, captured_at: datetime) -> bool:
+    """A camera whose clock was reset would make the newest photo the baseline."""
+    theirs = Scan.patient_id == patient_id, Scan.voided_at.is_(None), ~Scan.date_doubtful
+    first = call.db.scalar(select(func.min(Scan.captured_at)).where(*theirs))
+    return first is not None and captured_at < first - _DOUBTFUL_GAP
 
 
 def _scale_request(call: Call, form: ScanForm, header: Header) -> ScaleRequest:
@@ -180,7 +191,7 @@ def _add_flags(call: Call, scan: Scan, form: ScanForm) -> None:
 
 
 def _keep_flags(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> Risk:
-    flags = salvage_flags(upload.fields)
+    flags = RedFlags.salvaged(upload.fields)
     try:
         with clinic.call(actor) as call:
             patient_id = _patient_id(call, salvage_patient_id(upload.fields))

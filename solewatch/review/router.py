@@ -1,24 +1,23 @@
 from uuid import UUID
 
 from solewatch.accounts.routing import CurrentCall, closed_router
-from solewatch.analysis.scale import ReferenceScale
 from solewatch.history.schemas import ScanView
 from solewatch.review import filing, service
-from solewatch.review.schemas import Move, NewReview, Placement, Voiding
+from solewatch.review.schemas import Move, NewReview, NewScale, Placement, Voiding
 
 router = closed_router("Scans")
 
 
 @router.patch("/scans/{scan_id}")
 def place_scan(call: CurrentCall, scan_id: UUID, placement: Placement) -> ScanView:
-    """Place the scan, or each of its regions, on a wound."""
+    """Place the scan, or each of its regions, on a wound, or correct its date."""
     return filing.place(call, scan_id, placement)
 
 
 @router.put("/scans/{scan_id}/scale")
-def set_scale(call: CurrentCall, scan_id: UUID, reference: ReferenceScale) -> ScanView:
+def set_scale(call: CurrentCall, scan_id: UUID, scale: NewScale) -> ScanView:
     """Measure by two points whose distance is known, such as marks on a ruler."""
-    return service.set_scale(call, scan_id, reference)
+    return service.set_scale(call, scan_id, scale)
 
 
 @router.post("/scans/{scan_id}/reviews", status_code=201)
@@ -35,8 +34,8 @@ def move_scan(call: CurrentCall, scan_id: UUID, move: Move) -> ScanView:
 
 @router.post("/scans/{scan_id}/void")
 def void_scan(call: CurrentCall, scan_id: UUID, voiding: Voiding) -> ScanView:
-    """Take a scan, with its red flags and alerts, out of the record. The photo is kept."""
-    return filing.void(call, scan_id, voiding.reason)
+    """Take a scan and its alerts out of the record. The photo is kept."""
+    return filing.void(call, scan_id, voiding)
 
 
 @router.delete("/scans/{scan_id}/void")

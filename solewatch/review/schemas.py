@@ -5,7 +5,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from solewatch.analysis.result import Shape
 from solewatch.analysis.scale import ReferenceScale
-from solewatch.fields import Input, Line, Text
+from solewatch.fields import Input, Line, PastTime, Text
 
 WagnerGrade = Annotated[int, Field(ge=0, le=5)]
 
@@ -16,17 +16,21 @@ class RegionPlacement(Input):
 
 
 class Placement(Input):
-    """Give one of the two."""
-
     wound_id: UUID | None = Field(None, description="For the whole scan. Null takes it off")
     regions: list[RegionPlacement] | None = Field(None, max_length=500)
+    captured_at: PastTime | None = Field(None, description="Corrects or confirms the date")
     version: int | None = Field(None, description="If given, it must be the scan's")
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if ("wound_id" in self.model_fields_set) == bool(self.regions):
-            raise ValueError("Give either `wound_id` or `regions`.")
+        ways = ("wound_id" in self.model_fields_set) + bool(self.regions)
+        if ways > 1 or not (ways or self.captured_at):
+            raise ValueError("Give `wound_id` or `regions`, or else `captured_at`.")
         return self
+
+
+class NewScale(ReferenceScale):
+    version: int | None = Field(None, description="If given, it must be the scan's")
 
 
 class DrawnRegion(Shape):
@@ -58,3 +62,6 @@ class Move(Input):
 
 class Voiding(Input):
     reason: Line
+    red_flags_too: bool | None = Field(
+        None, description="Needed if a red flag came with the scan: was that a mistake as well?"
+    )

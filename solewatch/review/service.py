@@ -13,14 +13,11 @@ from solewatch.errors import Problem
 from solewatch.history.schemas import ScanView
 from solewatch.patients.access import CLINICIANS, MEMBERS
 from solewatch.review import editing
-from solewatch.review.schemas import DrawnRegion, NewReview
+from solewatch.review.schemas import DrawnRegion, NewReview, NewScale
 from solewatch.scans import placement, results, sightings
 from solewatch.scans.tables import OutlineSource, Review, Scan
-from solewatch.triage import alerts
 
 _DRAWN_OUTLINE_ERROR = 0.08  # assumed: there is no data here on how well clinicians trace
-# Alerts that ask for a look at the photo. Red flags and trends ask for more, so they stay.
-_ANSWERED_BY_A_LOOK = {"deep_ulcer_estimate", "new_ulcer", "higher_grade", "scan_failed"}
 
 
 def review(call: Call, scan_id: UUID, new: NewReview) -> ScanView:
@@ -49,20 +46,24 @@ def review(call: Call, scan_id: UUID, new: NewReview) -> ScanView:
             wagner_grade=new.wagner_grade,
         )
     )
-    _answer_up_to(call, scan)
     if new.message:
         messages.send(call, scan.patient_id, new.message, scan.id)
     return editing.finish(call, scan)
 
 
-def set_scale(call: Call, scan_id: UUID, reference: ReferenceScale) -> ScanView:
-    scan = editing.begin(call, scan_id, "scan.set_scale", MEMBERS)
+def set_scale(call: Call, scan_id: UUID, new: NewScale) -> ScanView:
+    scan = editing.begin(call, scan_id, "scan.set_scale", MEMBERS, new.version)
     editing.require_finished(scan)
     if scan.status == "failed":
         raise Problem("not_analysed", "This scan has no outline to measure.", 409)
-    if scan.reviewed_at and call.actor.role != "clinician":
-        raise Problem("scan_reviewed", "Only a clinician changes a reviewed scan.", 409)
-    _correct(call, scan, reference, None)
+    if call.actor.role != "clinician":
+        regions = sightings.measurements_of(call, scan)
+        if scan.reviewed_at:
+            raise Problem("scan_reviewed", "Only a clinician changes a reviewed scan.", 409)
+        if "worsening" in scan.reasons and any(row.scale_method for row in regions):
+            message = "This scan shows growth, so only a clinician can change its scale."
+            raise Problem("scan_alerting", message, 409)
+    _correct(call, scan, ReferenceScale(**new.model_dump(exclude={"version"})), None)
     return editing.finish(call, scan)
 
 
@@ -108,36 +109,24 @@ def _blank(scan: Scan) -> Analysis:
 
 
 def _set_grades(call: Call, scan: Scan, new: NewReview) -> None:
+    """Each region gets its own copy, which it keeps wherever it is placed later."""
     measurements = sightings.measurements_of(call, scan)
+    if new.wagner_grade is not None or new.region_grades:
+        scan.graded_at = now()
+        scan.clinician_grade = None if new.region_grades else new.wagner_grade
+    elif new.regions == []:
+        scan.clinician_grade = None
     if new.wagner_grade is not None:
         if len({row.wound_id for row in measurements}) > 1 and not new.region_grades:
             message = "This photo shows several wounds. Grade each in `region_grades`."
             raise Problem("grade_ambiguous", message)
-        scan.clinician_grade = new.wagner_grade
         for row in measurements:
-            row.clinician_grade = None
-    elif new.region_grades:
-        scan.clinician_grade = None
+            row.clinician_grade = new.wagner_grade
     for row, grade in placement.matched(measurements, new.region_grades):
         row.clinician_grade = grade
 
-
-def _answer_up_to(call: Call, reviewed: Scan) -> None:
-    """A review also answers earlier photos of the same wounds, and never later ones."""
-    seen = sightings.of_patient(call, reviewed.patient_id)
-    in_view = {it.wound_id for it in seen if it.scan is reviewed} - {None}
-    if reviewed.outcome == "retake":
-        in_view.clear()
-    shows_others = {it.scan.id for it in seen if it.wound_id not in in_view}
-    answered = {reviewed.id: reviewed} | {
-        it.scan.id: it.scan
-        for it in seen
-        if it.scan.status == "done"
-        and it.scan.captured_at <= reviewed.captured_at
-        and it.scan.id not in shows_others
-    }
-    for scan in answered.values():
-        scan.answered_at = scan.answered_at or now()
-    for alert in alerts.unresolved(call, reviewed.patient_id):
-        if alert.scan_id in answered and alert.reason in _ANSWERED_BY_A_LOOK:
-            alerts.resolve(call, alert, "The photo was reviewed.")
+    if not measurements and scan.clinician_grade in (1, 2):
+        raise Problem("outline_needed", "Grades 1 and 2 are open ulcers. Draw the outline too.")
+    if not measurements and scan.looked_deep and scan.clinician_grade is None:
+        message = "This looked like grade 3 or worse and has no outline. Give your own grade."
+        raise Problem("grade_needed", message)

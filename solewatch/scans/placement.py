@@ -23,7 +23,8 @@ def place_by_rule(
     work: Work, scan: Scan, analysis: Analysis, measurements: Sequence[Measurement]
 ) -> None:
     """Places the regions that have no wound yet, where only one answer is likely."""
-    if scan.wound_assumed:
+    assumed_before = scan.wound_id if scan.wound_assumed else None
+    if assumed_before:
         _put(scan, measurements, None)
     by_id = {row.region_id: row for row in measurements}
     groups = [[by_id[id] for id in ids] for ids in clusters(analysis.regions, analysis.scale)]
@@ -39,7 +40,7 @@ def place_by_rule(
     elif scan.wound_id:
         _put(scan, measurements, scan.wound_id)
     else:
-        _assume(work, scan, measurements)
+        _assume(work, scan, measurements, assumed_before)
 
 
 def place_scan(work: Work, scan: Scan, wound_id: UUID | None) -> None:
@@ -64,15 +65,30 @@ def matched(
     return [(rows[region_id], value) for region_id, value in by_region.items()]
 
 
-def _assume(work: Work, scan: Scan, measurements: Sequence[Measurement]) -> None:
+def _assume(
+    work: Work, scan: Scan, measurements: Sequence[Measurement], assumed_before: UUID | None
+) -> None:
+    if scan.looked_deep and not measurements:
+        return  # perhaps a black toe, which says nothing of an ulcer elsewhere
     on_record = wounds.of_patient(work, scan.patient_id)
-    still_open = [wound for wound in on_record if wound.status in OPEN]
     if measurements and not on_record:
         first = added(work.db, Wound(patient_id=scan.patient_id, opened_by="photo"))
         _put(scan, measurements, first.id)
-    elif len(still_open) == 1 and not _jumps(work, Sighting(scan, still_open[0].id, measurements)):
-        _put(scan, measurements, still_open[0].id)
+        return
+    candidates = [assumed_before] if assumed_before else _open_then_or_now(work, scan, on_record)
+    if len(candidates) == 1 and not _jumps(work, Sighting(scan, candidates[0], measurements)):
+        _put(scan, measurements, candidates[0])
         scan.wound_assumed = True
+
+
+def _open_then_or_now(work: Work, scan: Scan, on_record: Sequence[Wound]) -> list[UUID]:
+    events = wounds.events_by_wound(work, scan.patient_id)
+    return [
+        wound.id
+        for wound in on_record
+        if wound.status in OPEN
+        or any(it.kind == wound.status and it.at >= scan.captured_at for it in events[wound.id])
+    ]
 
 
 def _jumps(work: Work, new: Sighting) -> bool:

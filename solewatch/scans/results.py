@@ -33,12 +33,12 @@ def all_of(work: Work, scan: Scan) -> list[StoredAnalysis]:
 
 
 def add_model_result(work: Work, scan: Scan, analysis: Analysis) -> None:
-    """Kept beside, and never in place of, what a clinician has reviewed."""
+    """It does not replace what a clinician has reviewed, nor take back a wound that was seen."""
     key = model_key(analysis.models)
     if any(stored.key == key for stored in all_of(work, scan)):
         return
     stored = _store(work, scan, analysis, key, "model", by_model=True)
-    if scan.reviewed_at and scan.analysis_id:
+    if scan.reviewed_at or (scan.outcome == "wound" and not analysis.regions):
         return
     wagner = analysis.wagner
     scan.model_grade = wagner.grade if wagner else None

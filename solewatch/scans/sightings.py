@@ -15,7 +15,9 @@ from solewatch.clinical.healing import Reading, repeat_error
 from solewatch.scans.tables import Measurement, Scan
 from solewatch.wounds.tables import Examination
 
-Exclusion = Literal["not_analysed", "retake", "no_wound", "unplaced", "cut_off", "no_scale"]
+Exclusion = Literal[
+    "not_analysed", "retake", "no_wound", "unplaced", "date_doubtful", "cut_off", "no_scale"
+]
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,13 @@ class Sighting:
             return "not_analysed"
         if self.scan.outcome == "retake":
             return "retake"
-        if not self.regions and not self.scan.reviewed_at:
+        found_closed = self.scan.reviewed_at and not self.scan.clinician_grade
+        if not (self.regions or found_closed):
             return "no_wound"
         if self.wound_id is None:
             return "unplaced" if self.regions else "no_wound"
+        if self.scan.date_doubtful:
+            return "date_doubtful"
         if any(region.cut_off for region in self.regions):
             return "cut_off"
         return "no_scale" if self.total("area_cm2") is None else None
@@ -122,15 +127,19 @@ def measurements_of(work: Work, scan: Scan) -> list[Measurement]:
 
 def of_patient(work: Work, patient_id: UUID) -> list[Sighting]:
     """Oldest capture first, without voided scans. A scan gives one for each wound in it."""
-    standing = Scan.patient_id == patient_id, Scan.voided_at.is_(None)
-    regions: defaultdict[UUID, dict[UUID | None, list[Measurement]]] = defaultdict(dict)
-    current = select(Measurement).join(Scan, Scan.analysis_id == Measurement.analysis_id)
-    for row in work.db.scalars(current.where(*standing).order_by(Measurement.region_id)):
-        regions[row.scan_id].setdefault(row.wound_id, []).append(row)
-
-    scans = select(Scan).where(*standing).order_by(Scan.captured_at, Scan.uploaded_at)
+    # One query, so that a review which commits meanwhile is seen whole or not at all.
+    query = (
+        select(Scan, Measurement)
+        .outerjoin(Measurement, Measurement.analysis_id == Scan.analysis_id)
+        .where(Scan.patient_id == patient_id, Scan.voided_at.is_(None))
+        .order_by(Scan.captured_at, Scan.uploaded_at, Measurement.region_id)
+    )
+    regions: defaultdict[Scan, dict[UUID | None, list[Measurement]]] = defaultdict(dict)
+    for scan, row in work.db.execute(query):
+        on_wound = regions[scan].setdefault((row or scan).wound_id, [])
+        on_wound += [row] if row else []
     return [
-        Sighting(scan, wound_id, rows, whole_scan=len(regions[scan.id]) <= 1)
-        for scan in work.db.scalars(scans)
-        for wound_id, rows in (regions[scan.id] or {scan.wound_id: []}).items()
+        Sighting(scan, wound_id, rows, whole_scan=len(by_wound) == 1)
+        for scan, by_wound in regions.items()
+        for wound_id, rows in by_wound.items()
     ]

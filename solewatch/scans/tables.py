@@ -33,6 +33,7 @@ class Scan(Base):
     uploaded_at: Mapped[Stamp]
     captured_at: Mapped[datetime]
     captured_at_source: Mapped[TimeSource] = mapped_column(String)
+    date_doubtful: Mapped[bool] = mapped_column(default=False)
     note: Mapped[str | None]
 
     sha256: Mapped[str]
@@ -62,10 +63,11 @@ class Scan(Base):
 
     version: Mapped[int] = mapped_column(default=0)
     clinician_grade: Mapped[int | None]
+    graded_at: Mapped[datetime | None]
     reviewed_at: Mapped[datetime | None]
     reviewer_id: Mapped[UUID | None] = refers_to("users.id")
     answered_at: Mapped[datetime | None]
-    """When it left the review queue, by its own review or a later photo's."""
+    """When its own review, or a later photo's, took it off the review queue. Set by triage."""
     voided_at: Mapped[datetime | None]
     void_reason: Mapped[str | None]
 

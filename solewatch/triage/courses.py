@@ -61,7 +61,7 @@ class Course:
         if not self.status_events:
             return "open"
         last = self.status_events[-1]
-        came_back = last.kind == "healed" and any(r.event is last for r in self.relapses)
+        came_back = any(r.event is last for r in self.relapses)
         return "recurred" if came_back else _STATUSES[last.kind]
 
     @cached_property
@@ -74,6 +74,10 @@ class Course:
             baseline_from=max([*starts, self.wound.baseline_from or date.min]),
             today=self.clinic.today(),
         )
+
+    def episode_at(self, moment: datetime) -> int:
+        """How often the wound had come back by then."""
+        return sum(relapse.at <= moment for relapse in self.relapses)
 
     def grade_of(self, seen: Sighting) -> Grade | None:
         return seen.grade(self.examination_for(seen))

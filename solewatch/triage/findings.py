@@ -1,9 +1,10 @@
 """Everything in a patient's record that someone should look at."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from itertools import takewhile
 from uuid import UUID
 
 from solewatch.clinical.grades import DEEP, rises
@@ -40,20 +41,29 @@ def find(record: Record, reports: Sequence[Report], known: Sequence[KnownFinding
         *_in_photos(record),
         *(finding for course in record.courses for finding in _in_course(course)),
     ]
+    covered = _coverage(record, known)
     return [
-        replace(finding, reason="known_finding", cause=None)
-        if _is_known(finding, known)
-        else finding
+        replace(finding, reason="known_finding", cause=None) if covered(finding) else finding
         for finding in found
     ]
 
 
-def _is_known(finding: Finding, known: Iterable[KnownFinding]) -> bool:
-    return any(
+def _coverage(record: Record, known: Sequence[KnownFinding]) -> Callable[[Finding], bool]:
+    """A mark never covers a wound that came after it, or an ulcer that may be such a wound."""
+    opened_at = {course.wound.id: course.wound.created_at for course in record.courses}
+    unplaced = {seen.scan.id for seen in record.sightings if seen.regions and not seen.wound_id}
+
+    def in_scope(mark: KnownFinding, finding: Finding) -> bool:
+        if finding.wound_id is None:
+            return mark.wound_id is None and finding.scan_id not in unplaced
+        was_there = opened_at[finding.wound_id] <= mark.created_at
+        return was_there and mark.wound_id in (None, finding.wound_id)
+
+    return lambda finding: any(
         mark.reason == finding.reason
-        and mark.wound_id in (None, finding.wound_id)
         and finding.recorded_at is not None
         and mark.created_at <= finding.recorded_at < mark.ends_at
+        and in_scope(mark, finding)
         for mark in known
     )
 
@@ -77,58 +87,72 @@ def _examined(examinations: Iterable[Examination]) -> Iterator[Finding]:
 
 
 def _in_photos(record: Record) -> Iterator[Finding]:
-    courses = {course.wound.id: course for course in record.courses}
     any_open = any(course.status in OPEN for course in record.courses)
     for seen in record.sightings:
-        scan = seen.scan
-        if scan.status == "failed":
+        if seen.scan.status == "failed":
             yield _in("scan_failed", seen)
-        if seen.wound_id is None and seen.regions:
+        if seen.scan.date_doubtful:
+            yield _in("date_doubtful", seen)
+        if seen.wound_id:
+            continue
+        if seen.regions:
             yield _in("unplaced", seen)
-            if not any_open:
-                yield _in("new_ulcer", seen)
-        if seen.wound_id is None and (grade := seen.clinician_grade()) and grade.grade >= DEEP:
-            yield _graded_deep(seen, grade.grade)
-        if _looks_deep(seen) and not scan.answered_at:
-            course = courses[seen.wound_id] if seen.wound_id else None
-            if not (course and _was_graded_deep(course, seen)):
-                yield _in("deep_ulcer_estimate", seen)
+        if seen.regions and not any_open:
+            yield _in("new_ulcer", seen)
+        if (given := seen.clinician_grade()) and given.grade >= DEEP:
+            yield _graded_deep(seen, given.grade)
+        if _looks_deep(seen):
+            yield _in("deep_ulcer_estimate", seen)
+        elif _looks_open(seen) and not seen.scan.reviewed_at:
+            yield _in("possible_ulcer", seen)
 
 
 def _looks_deep(seen: Sighting) -> bool:
     estimate = seen.model_grade()
-    only_elsewhere = (seen.scan.model_grade or 0) >= DEEP > (estimate.grade if estimate else DEEP)
-    return seen.scan.looked_deep and not only_elsewhere
+    if estimate and estimate.grade < DEEP <= (seen.scan.model_grade or 0):
+        return False  # it was another wound in the photo
+    return seen.scan.looked_deep
 
 
-def _was_graded_deep(course: Course, seen: Sighting) -> bool:
-    """Whether the latest grade that a clinician had given, when the photo came, was 3 or worse."""
+def _looks_open(seen: Sighting) -> bool:
+    """The grader is sure of an ulcer that the segmenter missed."""
+    estimate = seen.model_grade()
+    return not seen.regions and estimate is not None and estimate.confident and estimate.grade > 0
+
+
+def _deep_estimates(course: Course) -> Iterator[Finding]:
+    """They are no news if, when the photo came, a person's latest grade was already 3 or worse."""
     given = [
-        (other.scan.captured_at, other.scan.reviewed_at, other.clinician_grade())
-        for other in course.sightings
-        if other.scan.reviewed_at
-    ] + [(it.examined_at, it.recorded_at, examined_grade(it)) for it in course.examinations]
-    earlier = [
-        (at, grade.grade)
-        for at, recorded_at, grade in given
-        if grade and at <= seen.scan.captured_at and recorded_at <= seen.scan.uploaded_at
+        *(
+            (it.scan.captured_at, it.scan.graded_at, it.clinician_grade())
+            for it in course.sightings
+        ),
+        *((it.examined_at, it.recorded_at, examined_grade(it)) for it in course.examinations),
     ]
-    came_back_since = any(
-        earlier and max(earlier)[0] < relapse.at <= seen.scan.captured_at
-        for relapse in course.relapses
-    )
-    return bool(earlier) and max(earlier)[1] >= DEEP and not came_back_since
+    grades = [(at, known_at, grade.grade) for at, known_at, grade in given if grade and known_at]
+    for seen in filter(_looks_deep, course.sightings):
+        scan = seen.scan
+        earlier = [
+            (at, grade)
+            for at, known_at, grade in grades
+            if at <= scan.captured_at and known_at <= scan.uploaded_at
+        ]
+        at, grade = max(earlier, default=(scan.captured_at, 0))
+        if grade < DEEP or course.episode_at(at) != course.episode_at(scan.captured_at):
+            yield _in("deep_ulcer_estimate", seen)
 
 
 def _in_course(course: Course) -> Iterator[Finding]:
     wound = course.wound
-    if first := next((seen for seen in course.sightings if seen.regions), None):
-        yield _in("new_ulcer", first, wound.id)
-    elif wound.opened_by == "patient":
+    showing = [seen for seen in course.sightings if seen.regions]
+    for seen in takewhile(lambda it: course.day_of(it) == course.day_of(showing[0]), showing):
+        yield _in("new_ulcer", seen, wound.id)
+    if not showing and wound.opened_by == "patient":
         yield Finding("new_ulcer", str(wound.id), wound_id=wound.id)
     for relapse in course.relapses:
         if relapse.sighting:
             yield _in("recurrence", relapse.sighting, relapse.event.id)
+    yield from _deep_estimates(course)
     yield from _in_grades(course)
     yield from _in_trend(course)
 
@@ -143,16 +167,18 @@ def _in_grades(course: Course) -> Iterator[Finding]:
     for seen in rises(graded):
         yield _in("higher_grade", seen)
 
-    standing = 0
+    spell: tuple[int, int] | None = None  # each run of one grade, in one episode, alerts once
     for seen, _, grade in graded:
-        if grade.source == "clinician" and grade.grade >= max(DEEP, standing + 1):
-            yield _graded_deep(seen, grade.grade)
-        if grade.source != "model":
-            standing = grade.grade
+        if grade.source != "clinician":
+            continue
+        if spell != (this := (grade.grade, course.episode_at(seen.scan.captured_at))):
+            spell, first = this, seen
+        if grade.grade >= DEEP:
+            yield _graded_deep(seen, grade.grade, first.scan.id)
 
 
-def _graded_deep(seen: Sighting, grade: int) -> Finding:
-    finding = _in("deep_infection" if grade == DEEP else "gangrene", seen)
+def _graded_deep(seen: Sighting, grade: int, cause: object = None) -> Finding:
+    finding = _in("deep_infection" if grade == DEEP else "gangrene", seen, cause)
     return replace(finding, found_by=seen.scan.reviewer_id)
 
 

@@ -1,17 +1,18 @@
 """The one function that brings a patient's statuses, findings and alerts up to date."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from uuid import UUID
 
 from sqlalchemy import select
 
 from solewatch.clinic import Clinic, Work
-from solewatch.clinical.risk import in_order
+from solewatch.clinical.risk import ESTIMATES, in_order
 from solewatch.db import now
 from solewatch.patients.tables import Patient
 from solewatch.triage import alerts, courses, findings
+from solewatch.triage.answers import Answers
 from solewatch.triage.courses import Course, Record
 from solewatch.triage.findings import Finding
 from solewatch.triage.tables import Alert, KnownFinding, Report
@@ -33,13 +34,27 @@ def refresh(work: Work, patient_id: UUID) -> None:
     found = findings.find(record, reports, known)
     found += _schedule(work.clinic, db.get_one(Patient, patient_id), record, existing)
 
+    answers = Answers(record)
+    by_key = alerts.match(work, patient_id, found, answers, existing)
+    _mark_scans(record, found, answers, by_key)
+    db.flush()
+
+
+def _mark_scans(
+    record: Record, found: Sequence[Finding], answers: Answers, by_key: Mapping[str, Alert]
+) -> None:
     reasons = defaultdict(list)
     for finding in found:
-        reasons[finding.scan_id].append(finding.reason)
-    for seen in record.sightings:
-        seen.scan.reasons = list(in_order(reasons[seen.scan.id]))
-    alerts.match(work, patient_id, found, existing)
-    db.flush()
+        # An estimate gives way to a review. What was measured or reported stays on the scan.
+        reviewed = finding.reason in ESTIMATES and answers.to(finding)
+        if not (reviewed and by_key[finding.key].resolved_at):
+            reasons[finding.scan_id].append(finding.reason)
+    for scan in {seen.scan for seen in record.sightings}:
+        answer = answers.of_scan(scan.id)
+        scan.reasons, scan.answered_at = (
+            list(in_order(reasons[scan.id])),
+            answer.at if answer else None,
+        )
 
 
 def _drop_mistaken_wounds(work: Work, record: Record) -> bool:
@@ -74,7 +89,7 @@ def _schedule(
         chased = [
             clinic.day_of(alert.resolved_at)
             for alert in existing
-            if (alert.reason, alert.wound_id, alert.withdrawn) == ("photo_overdue", wound_id, False)
+            if (alert.reason, alert.wound_id, alert.reopens) == ("photo_overdue", wound_id, False)
             and alert.resolved_at
         ]
         chase_on = max([last_photo_on, *chased]) + interval

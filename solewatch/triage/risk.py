@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import cast
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from solewatch.clinic import Work
 from solewatch.clinical.risk import RED_FLAGS, Reason, Risk, assess
@@ -17,19 +17,11 @@ from solewatch.triage.schemas import RedFlags
 from solewatch.triage.tables import KnownFinding
 from solewatch.wounds import service as wounds
 
-# A later, calm photo says nothing about these, so it repeats them until they are resolved.
-_LINGERING: set[Reason] = {*RED_FLAGS, "deep_ulcer_estimate"}
-
 
 def of_scan(work: Work, scan: Scan, regions: Sequence[Measurement], flags: RedFlags) -> Risk:
     if scan.voided_at:
         return _assess(work, scan.patient_id, ["voided"])
     reasons = [*cast(list[Reason], scan.reasons), *_not_seen(scan), *_unanswered(flags)]
-    reasons += [
-        alert.reason
-        for alert in alerts.unresolved(work, scan.patient_id)
-        if alert.reason in _LINGERING and alert.raised_at <= scan.uploaded_at
-    ]
     any_open = wounds.any_open(work, scan.patient_id)
     if regions or any_open:
         reasons.append("open_wound")
@@ -37,6 +29,7 @@ def of_scan(work: Work, scan: Scan, regions: Sequence[Measurement], flags: RedFl
         reasons.append("wound_not_seen")
     if any(region.cut_off or region.area_cm2 is None for region in regions):
         reasons.append("area_not_measured")
+    reasons += _lingering(work, scan, calm="open_wound" not in reasons)
     return _assess(work, scan.patient_id, reasons)
 
 
@@ -71,6 +64,22 @@ def known_now(work: Work, patient_id: UUID) -> Sequence[KnownFinding]:
     return work.db.scalars(
         select(KnownFinding).where(*current).order_by(KnownFinding.ends_at)
     ).all()
+
+
+def _lingering(work: Work, scan: Scan, calm: bool) -> list[Reason]:
+    """Unresolved alerts that this photo does not speak to, and so must not seem to cancel."""
+    standing = [
+        alert
+        for alert in alerts.unresolved(work, scan.patient_id)
+        if alert.level == "immediate"
+        or alert.reason in RED_FLAGS
+        or (calm and alert.level == "prompt")
+    ]
+    if not standing:
+        return []
+    later = Scan.patient_id == scan.patient_id, Scan.uploaded_at > scan.uploaded_at
+    is_newest = not work.db.scalar(select(exists().where(*later, Scan.voided_at.is_(None))))
+    return [alert.reason for alert in standing if is_newest or alert.raised_at <= scan.uploaded_at]
 
 
 def _not_seen(scan: Scan) -> list[Reason]:

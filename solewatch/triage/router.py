@@ -1,7 +1,21 @@
+from contextlib import suppress
+from typing import Annotated
 from uuid import UUID
 
-from solewatch.accounts.routing import CurrentCall, IdempotencyKey, Paged, closed_router
-from solewatch.fields import Page
+from fastapi import Body, Query, Request
+from starlette.concurrency import run_in_threadpool
+
+from solewatch.accounts.routing import (
+    CurrentActor,
+    CurrentCall,
+    CurrentClinic,
+    IdempotencyKey,
+    Paged,
+    closed_router,
+)
+from solewatch.clinical.risk import Risk
+from solewatch.errors import Problem
+from solewatch.fields import Page, Paging, deferring
 from solewatch.triage import service, worklist
 from solewatch.triage.schemas import (
     AlertView,
@@ -19,11 +33,27 @@ router = closed_router("Triage")
 
 
 @router.post("/patients/{patient_id}/symptoms", status_code=201)
-def report_symptoms(
-    call: CurrentCall, patient_id: UUID, flags: RedFlags, idempotency_key: IdempotencyKey = None
+async def report_symptoms(
+    request: Request,
+    clinic: CurrentClinic,
+    actor: CurrentActor,
+    patient_id: UUID,
+    flags: Annotated[RedFlags, Body(), deferring("body")],
+    idempotency_key: IdempotencyKey = None,
 ) -> ReportReply:
-    """Report red flags with no photo."""
-    return ReportReply(risk=service.report_symptoms(call, patient_id, flags, idempotency_key))
+    """Report red flags with no photo. Those that can be read are kept even from a refusal."""
+
+    def report(flags: RedFlags) -> Risk:
+        with clinic.call(actor) as call:
+            return service.report_symptoms(call, patient_id, flags, idempotency_key)
+
+    given: object = flags
+    if isinstance(given, Problem):
+        with suppress(ValueError, AttributeError, Problem):  # it may be no JSON object at all
+            fields = {name.lower(): [value] for name, value in (await request.json()).items()}
+            given.members["risk"] = await run_in_threadpool(report, RedFlags.salvaged(fields))
+        raise given
+    return ReportReply(risk=await run_in_threadpool(report, flags))
 
 
 @router.get("/patients/{patient_id}/symptoms")
@@ -33,9 +63,13 @@ def list_symptoms(call: CurrentCall, patient_id: UUID, paging: Paged) -> Page[Re
 
 
 @router.get("/worklist")
-def get_worklist(call: CurrentCall, paging: Paged) -> Page[WorklistRow]:
+def get_worklist(
+    call: CurrentCall,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 500,
+) -> Page[WorklistRow]:
     """The caller's patients who have an unresolved alert, most urgent first."""
-    return worklist.worklist(call, paging)
+    return worklist.worklist(call, Paging(offset, limit))
 
 
 @router.get("/review-queue")

@@ -1,3 +1,4 @@
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Literal
 from uuid import UUID
@@ -5,7 +6,7 @@ from uuid import UUID
 from pydantic import Field
 
 from solewatch.clinical.risk import RED_FLAGS, Level, Reason, RedFlag, Risk
-from solewatch.fields import Input, Output, Text
+from solewatch.fields import Input, Output, Text, readable
 
 
 class RedFlags(Input):
@@ -17,6 +18,12 @@ class RedFlags(Input):
     black_tissue: bool | None = None
     cold_foot: bool | None = None
     hot_swollen_foot: bool | None = None
+
+    @staticmethod
+    def salvaged(fields: Mapping[str, Sequence[object]]) -> "RedFlags":
+        """Each that can be read, whatever else is wrong with the request. Any yes counts."""
+        answers = {flag: readable(bool, fields.get(flag, ())) for flag in RED_FLAGS}
+        return RedFlags(**{flag: max(given) for flag, given in answers.items() if given})
 
     def answers(self) -> dict[RedFlag, bool]:
         return {flag: answer for flag in RED_FLAGS if (answer := getattr(self, flag)) is not None}

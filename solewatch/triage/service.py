@@ -54,6 +54,9 @@ def acknowledge(call: Call, alert_id: UUID) -> AlertView:
 
 def resolve(call: Call, alert_id: UUID, note: str | None) -> AlertView:
     alert = access.write_row(call, Alert, alert_id, "alert.resolve", CLINICIANS)
+    if alert.reason in ("unplaced", "date_doubtful") and not alert.resolved_at:
+        message = "The photo stays out of every trend until it is corrected. Do that, or void it."
+        raise Problem("needs_correction", message, 409)
     alerts.resolve(call, alert, note)
     refresh(call, alert.patient_id)
     return worklist.describe(call, [alert])[0]

@@ -67,5 +67,5 @@ class Alert(Base):
     resolved_at: Mapped[datetime | None]
     resolver_id: Mapped[UUID | None] = refers_to("users.id")
     resolution: Mapped[str | None]
-    withdrawn: Mapped[bool] = mapped_column(default=False)
-    """Resolved because its cause went away. It opens again if the cause comes back."""
+    reopens: Mapped[bool] = mapped_column(default=False)
+    """Triage ended it, not a person's word, so it opens again if the record changes back."""

@@ -73,6 +73,7 @@ def describe(work: Work, alerts: Iterable[Alert]) -> list[AlertView]:
     return [
         AlertView.of(
             alert,
+            withdrawn=alert.reopens and not alert.resolution,
             explanation=REASONS[alert.reason][1],
             acknowledged_by=names.get(alert.acknowledger_id),
             resolved_by=names.get(alert.resolver_id),

@@ -19,7 +19,7 @@ _TEXTS: dict[Event, tuple[str, str]] = {
     "urgent_alert": ("Urgent: a patient needs attention today", "Please log in now."),
     "escalation": (
         "Urgent: an alert has waited for an hour",
-        "Nobody has acknowledged an urgent alert. Please see that a clinician does now.",
+        "Nobody has acknowledged an urgent alert. An admin can see whose it is.",
     ),
     "message": ("You have a new message", "Log in to read it."),
     "photo_due": ("A reminder", "Please log in today."),

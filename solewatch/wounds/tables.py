@@ -37,6 +37,7 @@ class WoundEvent(Base):
     wound_id: Mapped[UUID] = part_of("wounds.id")
     kind: Mapped[str]
     at: Mapped[datetime]
+    recorded_at: Mapped[Stamp]
     note: Mapped[str | None]
     author_id: Mapped[UUID | None] = refers_to("users.id")
 

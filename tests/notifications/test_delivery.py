@@ -118,6 +118,8 @@ def test_alerts_escalations_messages_and_resets_get_through(new_site, mail_serve
         watch_patients(site.clinic)
         watch_patients(site.clinic)
 
+        assert [it["id"] for it in site.admin().read("/admin/escalations")["items"]] == [ignored.id]
+
         nurse.submit(f"{seen_to.path}/messages", text="Your fever worries me")
         for username in (ignored.username.upper(), "nobody"):
             site.visitor().submit("/auth/reset-requests", username=username)

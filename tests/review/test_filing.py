@@ -43,7 +43,8 @@ def test_growth_follows_a_scan_to_its_right_wound(patient, nurse):
 def test_voiding_can_be_undone_and_the_alerts_come_back(patient, nurse):
     scan = patient.scan(2, pus=True)
     path = f"/scans/{scan['id']}/void"
-    voided = nurse.submit(path, reason="Another patient's foot")
+    refused(nurse.post(path, json={"reason": "Wrong"}), 422, "red_flags_undecided")
+    voided = nurse.submit(path, reason="Another patient's foot", red_flags_too=True)
     assert (voided["risk"]["level"], patient.reasons()) == (None, [])
     assert patient.read(f"{patient.path}/history") == {
         "wounds": [],

@@ -157,6 +157,7 @@ def test_a_deep_estimate_is_no_news_once_a_clinician_has_graded_it_so(patient, n
     nurse.review(patient.scan(2, days=3, grade=3), wagner_grade=3)
     (alert,) = nurse.read(f"{patient.path}/alerts")["items"]
     assert (alert["reason"], alert["acknowledged_by"]) == ("deep_infection", nurse.name)
+    resolve_all(nurse, patient)
     second = patient.scan(2, days=2, grade=3)
     assert second["risk"]["level"] == "monitor"
 

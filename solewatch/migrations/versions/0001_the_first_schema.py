@@ -203,6 +203,7 @@ def upgrade() -> None:
         sa.Column("uploaded_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("captured_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("captured_at_source", sa.String(), nullable=False),
+        sa.Column("date_doubtful", sa.Boolean(), nullable=False),
         sa.Column("note", sa.String(), nullable=True),
         sa.Column("sha256", sa.String(), nullable=False),
         sa.Column("media_type", sa.String(), nullable=False),
@@ -224,6 +225,7 @@ def upgrade() -> None:
         sa.Column("wound_assumed", sa.Boolean(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("clinician_grade", sa.Integer(), nullable=True),
+        sa.Column("graded_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("reviewed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("reviewer_id", sa.Uuid(), nullable=True),
         sa.Column("answered_at", sa.DateTime(timezone=True), nullable=True),
@@ -259,6 +261,7 @@ def upgrade() -> None:
         sa.Column("wound_id", sa.Uuid(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("recorded_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("note", sa.String(), nullable=True),
         sa.Column("author_id", sa.Uuid(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -287,7 +290,7 @@ def upgrade() -> None:
         sa.Column("resolved_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("resolver_id", sa.Uuid(), nullable=True),
         sa.Column("resolution", sa.String(), nullable=True),
-        sa.Column("withdrawn", sa.Boolean(), nullable=False),
+        sa.Column("reopens", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["acknowledger_id"],
             ["users.id"],
