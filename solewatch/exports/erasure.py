@@ -46,7 +46,10 @@ def erase(clinic: Clinic, actor: Actor, patient_id: UUID, password: str | None) 
         log.warning("An erased patient's photos cannot go yet, so the worker will delete them")
     if is_embedded(clinic.engine):
         with clinic.engine.connect() as connection:  # SQLite's log still holds the old pages
+            # It blocks writers while it waits for readers, and a backup reads for long.
+            connection.exec_driver_sql("PRAGMA busy_timeout=200")
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            connection.invalidate()
 
 
 def erase_blobs(clinic: Clinic, *scan_ids: str) -> None:
