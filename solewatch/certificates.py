@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from solewatch.db import now
+from solewatch.errors import SetupError
+from solewatch.storage.disk import write_private
 
 _LIFETIME = timedelta(days=397)  # the longest that phones accept
 
@@ -19,10 +22,11 @@ def self_signed(folder: Path, host: str) -> tuple[Path, Path]:
     certificate_file, key_file = folder / "tls-cert.pem", folder / "tls-key.pem"
     hosts = dict.fromkeys([host, "localhost", "127.0.0.1", "::1", socket.gethostname()])
     names = x509.SubjectAlternativeName(map(_general_name, hosts))
-    if certificate_file.exists() and key_file.exists():
+    with suppress(FileNotFoundError, ValueError):
         old = x509.load_pem_x509_certificate(certificate_file.read_bytes())
         old_names = old.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-        if _general_name(host) in old_names and old.not_valid_after_utc > now() + timedelta(30):
+        lasts = old.not_valid_after_utc > now() + timedelta(days=30)
+        if lasts and key_file.exists() and _general_name(host) in old_names:
             return certificate_file, key_file
 
     key = ec.generate_private_key(ec.SECP256R1())
@@ -36,12 +40,13 @@ def self_signed(folder: Path, host: str) -> tuple[Path, Path]:
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    key_file.touch(mode=0o600)
-    key_file.write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    certificate_file.write_bytes(certificate.public_bytes(pem))
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_private(key_file, secret)
+        write_private(certificate_file, certificate.public_bytes(pem))
+    except OSError as error:
+        raise SetupError(f"Cannot write a certificate in {folder}: {error.strerror}.") from None
     return certificate_file, key_file
 
 

@@ -93,6 +93,7 @@ class Postgres(Server):
     stop_signal = signal.SIGINT  # does not wait for clients
     # Ends every backend with no checkpoint, as a crash does. SIGKILL would leave them running.
     kill_signal = signal.SIGQUIT
+    options = ()
 
     def __init__(self):
         self.programs = _postgres_programs()
@@ -132,7 +133,7 @@ class Postgres(Server):
     def _spawn(self, **options):
         # No fsync: the processes get killed, but the machine never does.
         settings = f"-D data -h {HOST} -p {self.port} -N 200 -F -c unix_socket_directories="
-        command = [self.programs / "postgres", *settings.split()]
+        command = [self.programs / "postgres", *settings.split(), *self.options]
         return subprocess.Popen(command, **self.account, **options)
 
     def _ready(self):
@@ -155,6 +156,14 @@ class SeaweedFS(Server):
     """A write can stall until 15 s after each start. `stop` takes about 30 s; `kill` is instant."""
 
     region = "us-east-1"
+    options = (
+        *f"server -ip={HOST} -ip.bind={HOST} -s3 -s3.port.iceberg=0".split(),
+        "-disableHttp",  # or the filer serves every object without credentials
+        "-master.telemetry=false",
+        "-master.volumeSizeLimitMB=64",
+        "-volume.max=1000",  # each bucket takes seven
+        "-volume.preStopSeconds=0",
+    )
 
     def __init__(self):
         if not shutil.which("weed"):
@@ -192,16 +201,12 @@ class SeaweedFS(Server):
 
     def _spawn(self, **options):
         command = [
-            *f"weed server -ip={HOST} -ip.bind={HOST} -s3 -s3.port.iceberg=0".split(),
+            "weed",
+            *self.options,
             *(f"-{flag}={port}" for flag, port in self.ports.items()),
             f"-dir={self.folder}",
             f"-filer.localSocket={self.folder}/filer.sock",
             f"-s3.localSocket={self.folder}/s3.sock",
-            "-disableHttp",  # or the filer serves every object without credentials
-            "-master.telemetry=false",
-            "-master.volumeSizeLimitMB=64",
-            "-volume.max=1000",  # each bucket takes seven
-            "-volume.preStopSeconds=0",
         ]
         keys = {"AWS_ACCESS_KEY_ID": self.access_key, "AWS_SECRET_ACCESS_KEY": self.secret_key}
         return subprocess.Popen(command, env=os.environ | keys, **options)

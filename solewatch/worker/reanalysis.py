@@ -10,11 +10,11 @@ from sqlalchemy import ColumnElement, and_, exists, select
 from solewatch import jobs
 from solewatch.analysis.result import Analysis
 from solewatch.audit import service as audit
-from solewatch.clinic import Clinic
+from solewatch.clinic import Clinic, Work
 from solewatch.errors import Problem
 from solewatch.patients import access
 from solewatch.sandbox import Sandbox
-from solewatch.scans import results
+from solewatch.scans import placement, results
 from solewatch.scans.tables import Scan, StoredAnalysis
 from solewatch.triage.refresh import refresh
 from solewatch.worker.scans import outcome_of
@@ -57,9 +57,18 @@ def reanalyse(clinic: Clinic, sandbox: Sandbox, hashes: Mapping[str, str], patie
         for scan in work.db.scalars(select(Scan).where(*theirs).order_by(Scan.captured_at)).all():
             scale, analysis = analyses.get(scan.id, (None, None))
             if analysis and scale == scan.scale_request:  # unless someone has rescaled it since
-                results.add_model_result(work, scan, analysis)
+                _add_in_place(work, scan, analysis)
                 audit.record(work, "scan.reanalyse", patient_id, scan.id)
         refresh(work, patient_id)
+
+
+def _add_in_place(work: Work, scan: Scan, analysis: Analysis) -> None:
+    """Assumes no wound anew: the one that is open today may not be the one in an old photo."""
+    was_assumed, scan.wound_assumed = scan.wound_assumed, False
+    results.add_model_result(work, scan, analysis)
+    if scan.wound_assumed:
+        placement.place_scan(work, scan, None)
+    scan.wound_assumed = was_assumed and scan.wound_id is not None
 
 
 def retry(clinic: Clinic, only: Sequence[UUID] = ()) -> list[UUID]:

@@ -1,0 +1,75 @@
+from datetime import timedelta
+from uuid import uuid4
+
+import pytest
+
+from solewatch import leases, loose_blobs
+from solewatch.db import now
+from solewatch.storage.blobs import Blobs
+from solewatch.storage.errors import DeletionPaused, StorageUnavailable
+from tests.harness import ok, refused
+from tests.operations.helpers import keys_of, opened
+
+
+def stored(site):
+    return {blob.name for blob in site.clinic.blobs.store.list()}
+
+
+@pytest.fixture
+def an_hour_passes(monkeypatch):
+    return lambda: monkeypatch.setattr(loose_blobs, "now", lambda: now() + timedelta(hours=1))
+
+
+def test_only_what_a_broken_upload_left_is_swept(new_site, monkeypatch, an_hour_passes):
+    site = new_site()
+    patient = site.patient()
+    kept = ok(patient.upload())["id"]
+
+    def put_and_lose_the_reply(*arguments, put=Blobs.put):
+        put(*arguments)
+        raise StorageUnavailable
+
+    monkeypatch.setattr(Blobs, "put", put_and_lose_the_reply)
+    refused(patient.upload(), 503)
+    loose_blobs.sweep(site.clinic)
+    assert len(stored(site)) == 2  # its commit could still come
+
+    an_hour_passes()
+    with leases.holding(site.clinic.engine, "deletion_pause"), pytest.raises(DeletionPaused):
+        loose_blobs.sweep(site.clinic)
+    assert len(stored(site)) == 2
+    loose_blobs.sweep(site.clinic)
+    assert stored(site) == {kept}
+
+
+def test_an_upload_that_the_sweep_overtakes_is_not_acknowledged(
+    site, patient, monkeypatch, an_hour_passes
+):
+    def put_slowly(*arguments, put=Blobs.put):
+        put(*arguments)
+        an_hour_passes()
+        loose_blobs.sweep(site.clinic)
+
+    monkeypatch.setattr(Blobs, "put", put_slowly)
+    assert refused(patient.upload(), 503)
+    assert patient.read(f"{patient.path}/history")["unassigned"] == []
+
+
+def test_another_database_never_costs_the_store_a_photo(tmp_path, an_hour_passes):
+    ours, theirs = {"data_dir": tmp_path / "ours"}, {"data_dir": tmp_path / "theirs"}
+    with opened(ours) as site:
+        photo = ok(site.patient().upload())["id"]
+    theirs["data_dir"].mkdir()
+    (theirs["data_dir"] / "photos").symlink_to(ours["data_dir"] / "photos")
+    with opened(theirs | {"keys": keys_of(ours)}) as site:
+        with site.clinic.work() as work:
+            loose_blobs.note(work, uuid4())
+        an_hour_passes()
+        loose_blobs.sweep(site.clinic)
+        assert stored(site) == {photo}
+
+
+def test_a_killed_backups_pause_lapses(site, monkeypatch):
+    with leases.holding(site.clinic.engine, "deletion_pause"):
+        monkeypatch.setattr(leases, "now", lambda: now() + timedelta(minutes=11))
+        assert not site.clinic.blobs.deletion_is_paused()
