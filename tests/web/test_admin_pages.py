@@ -1,5 +1,10 @@
 from datetime import timedelta
+from uuid import UUID
 
+from sqlalchemy import update
+
+from solewatch.db import now
+from solewatch.triage.tables import Alert
 from tests.harness import ok, refused, unique
 from tests.web.tabs import tab_of
 
@@ -18,6 +23,16 @@ def test_an_unattended_patient_is_assigned_and_a_caseload_handed_over(new_site):
     assert "1 patient handed over" in overview.send("/caseload", **move)
     refused(first.get(patient.path), 404)
     assert second.read("/worklist")["items"][0]["patient_id"] == patient.id
+
+
+def test_an_ignored_urgent_alert_reaches_the_admin(site, nurse):
+    patient, tab = site.patient(nurse, name=unique("Ignored")), tab_of(site.admin())
+    patient.submit(f"{patient.path}/symptoms", fever=True)
+    assert patient.name not in tab.open("/app").text(".case-edge")
+    with site.clinic.work() as work:
+        theirs = update(Alert).where(Alert.patient_id == UUID(patient.id))
+        work.db.execute(theirs.values(raised_at=now() - timedelta(hours=2)))
+    assert patient.name in tab.open("/app").text(".case-edge")
 
 
 def test_staff_are_added_disabled_and_enabled(site, nurse):

@@ -143,6 +143,7 @@ def test_a_wound_is_added_treated_healed_and_removed(new_site):
 
     record = record.send(f"{wound['events'][1]['id']}/delete")
     assert nurse.read(f"/wounds/{wound['id']}")["status"] == "open"
+    record = record.send(f"{wound['events'][0]['id']}/delete")
     assert "No wound on record" in record.send(f"{wound['id']}/delete")
 
 
@@ -186,11 +187,24 @@ def test_a_scan_is_moved_voided_and_restored(site, nurse, patient):
     tab, address = tab_of(nurse), f"/app/scans/{scan['id']}/move"
     assert "Olga Other" in tab.open(f"{address}?q=olga").send("/move", patient_id=other.id)
     assert "fever" in other.reasons()
-    voided = tab.open(address).send("/void", reason="Not a foot")
+    undecided = tab.open(address).send("/void", 422, reason="Not a foot")
+    voided = undecided.send("/void", red_flags_too="true")
     assert "fever" not in other.reasons()
     assert "Not a foot" in tab.open(f"/app{other.path}/history")
     voided.send("/restore")
     assert "fever" in other.reasons()
+    tab.open(address).send("/void", reason="Blurred", red_flags_too="false")
+    assert other.reasons() == ["fever"]
+
+
+def test_an_alert_that_needs_a_correction_leads_to_it(nurse, patient):
+    _, toe = patient.wound(), patient.wound(site="toe")
+    patient.scan(2, fever=True, pus=True)
+    tab = tab_of(nurse)
+    worklist = tab.open("/app/worklist").send("/alerts/resolve", note="Seen")
+    assert patient.reasons() == ["unplaced"]
+    tab.open(worklist.html.find("a", string="Place it")["href"]).send("/place", wound=toe)
+    assert "unplaced" not in patient.reasons()
 
 
 def test_a_patient_is_enrolled_found_written_to_and_given_a_login(nurse):

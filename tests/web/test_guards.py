@@ -65,6 +65,7 @@ def fit_for_any_form(person, ids):
         "text": "Hello",
         "pus": "true",
         "version": "1",
+        "captured_at": "2024-01-01T10:00",
         "photo_interval_days": "3",
     }
 

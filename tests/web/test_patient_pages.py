@@ -1,7 +1,8 @@
 import pypdfium2
 import pytest
+from PIL import ExifTags, Image
 
-from tests.harness import CALM, analysis, circle, ok, refused
+from tests.harness import CALM, analysis, circle, days_ago, jpeg, ok, refused
 from tests.web.tabs import tab_of
 
 
@@ -98,6 +99,19 @@ def test_an_unplaced_scan_is_placed(patient):
     placed = result_of(patient, patient.scan(2)).send("/place", wound=toe)
     assert "Wound Left toe" in placed
     assert "stays off the chart" not in placed
+
+
+def test_a_cameras_wrong_date_is_corrected(nurse, patient):
+    patient.scan(2, days=7)
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2015:01:01 09:00:00"
+    scan = patient.scan(2, photo=jpeg(exif=exif), captured_at=None)
+    assert "Correct the date" in tab_of(nurse).open("/app/worklist")
+    shown = result_of(patient, scan)
+    assert shown.values("/date")["captured_at"] == "2015-01-01T09:00"
+    assert "Is the date right?" not in shown.send("/date", captured_at=days_ago(1)[:16])
+    (wound,) = patient.read(f"{patient.path}/history")["wounds"]
+    assert [it["in_trend"] for it in wound["scans"]] == [True, True]
 
 
 def test_a_wound_that_a_photo_opened_is_given_its_place(patient):

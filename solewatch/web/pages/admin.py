@@ -41,6 +41,7 @@ def overview(page: CurrentPage, call: CurrentCall, paging: Paged) -> Response:
     return page.show(
         "admin/overview",
         unattended=admin.unattended(call, paging),
+        escalations=admin.escalations(call, Paging(limit=1000)).items,
         clinicians=_clinicians(call),
         queue=admin.queue_health(call),
     )

@@ -64,7 +64,7 @@ def reset_page(page: CurrentPage) -> Response:
 
 @router.post("/reset")
 def reset_password(page: CurrentPage, work: PublicWork) -> Response:
-    recovery.reset_password(work, page.typed.parsed(Reset, token=page.typed["token"]))
+    recovery.reset_password(work, page.typed.parsed(Reset))
     return page.go("/app/login", "Your password is set. Log in with it.")
 
 

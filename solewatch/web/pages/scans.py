@@ -72,6 +72,14 @@ def place(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
     return page.back("Saved.")
 
 
+@router.post("/scans/{scan_id}/date")
+def set_date(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
+    if not (taken := page.typed.moment("captured_at", call.clinic.settings.timezone)):
+        raise refused({"captured_at": "Fill this in"})
+    filing.place(call, scan_id, page.typed.parsed(Placement, captured_at=taken))
+    return page.back("The date is saved.")
+
+
 @router.get("/scans/{scan_id}/move")
 def move_page(
     page: CurrentPage, call: CurrentCall, scan_id: UUID, paging: Paged, q: Search = ""
@@ -92,7 +100,7 @@ def move(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
 
 @router.post("/scans/{scan_id}/void")
 def void(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
-    filing.void(call, scan_id, page.typed.parsed(Voiding).reason)
+    filing.void(call, scan_id, page.typed.parsed(Voiding))
     return page.go(f"/app/scans/{scan_id}", "The photo is voided.")
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from solewatch.accounts.routing import CurrentCall
 from solewatch.clinic import Call
+from solewatch.db import now
 from solewatch.fields import Paging
 from solewatch.scans.tables import UNFINISHED, Scan
 from solewatch.triage import worklist
@@ -24,6 +25,7 @@ def worklist_page(page: CurrentPage, call: CurrentCall, paging: Paged) -> Respon
     return page.show(
         "clinician/worklist",
         rows=rows,
+        as_of=now(),
         unreviewed=_unreviewed(call, rows.items),
         queue=worklist.review_queue(call, Paging()),
     )

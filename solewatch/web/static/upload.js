@@ -102,7 +102,7 @@ function showProgress(share) {
 
 function refuse(why, risk) {
   const unsaved = !risk || risk.reasons.includes("not_recorded");
-  const answers = unsaved ? "Your answers have not been saved." : "Any answers you gave are saved.";
+  const answers = unsaved ? "Your answers have not been saved." : "Any warning signs you gave are saved.";
   refusal.replaceChildren(box("refusal", why, answers));
   if (risk) refusal.append(box(`advice ${risk.level ?? "unknown"}`, risk.advice));
   refusal.hidden = false;

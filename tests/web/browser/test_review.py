@@ -63,6 +63,16 @@ def test_a_right_scan_is_confirmed_in_two_clicks(window, nurse, patient):
     assert saved(nurse, scan)["analysis"] == scan["analysis"]
 
 
+def test_a_worklist_that_is_left_open_shows_a_new_alert(window, nurse, patient):
+    page = window(nurse)
+    page.clock.install()
+    page.goto("/app/worklist")
+    patient.submit(f"{patient.path}/symptoms", fever=True)
+    expect(page.get_by_text("No open alerts")).to_be_visible()
+    page.clock.fast_forward("02:15")
+    expect(page.locator(".case")).to_contain_text("Fever")
+
+
 def test_a_redrawn_outline_changes_the_chart(window, nurse, patient):
     wound = patient.wound()
     patient.scan(8, days=14, wound_id=wound)
