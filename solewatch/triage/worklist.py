@@ -50,7 +50,7 @@ def review_queue(call: Call, paging: Paging) -> Page[QueuedScan]:
     query: Select[*tuple[Any, ...]] = (
         select(Scan.id.label("scan_id"), Scan.patient_id, Patient.name, Scan.captured_at)
         .join(Patient)
-        .where(access.visible_to(call), Scan.status == "done", ~alerting)
+        .where(access.visible_to(call), Scan.analysis_id.is_not(None), ~alerting)
         .where(Scan.answered_at.is_(None), Scan.voided_at.is_(None))
         .order_by(Scan.captured_at, Scan.id)
     )
