@@ -7,6 +7,7 @@ refused request, which may report a fever.
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import Any, TypeVar, get_origin
 
 from fastapi import Request
@@ -74,7 +75,7 @@ class UploadReader:
         self._ended = False
         self._header = bytearray()
         self._name = ""
-        self._content = bytearray()
+        self._content = BytesIO()
 
     async def read(self, request: Request) -> Upload:
         request.scope[BODY_LIMIT] = _MAX_REQUEST_BYTES
@@ -119,7 +120,7 @@ class UploadReader:
         self._header.clear()
 
     def _on_part_data(self, data: bytes, start: int, end: int) -> None:
-        size = len(self._content) + end - start
+        size = self._content.tell() + end - start
         try:
             if self._name != _PHOTO:
                 if size > max(self._text_room, _SHORT_FIELD_BYTES):
@@ -132,7 +133,7 @@ class UploadReader:
             else:
                 self._memory.take(self._sender, end - start)
                 self._held += end - start
-            self._content += memoryview(data)[start:end]
+            self._content.write(memoryview(data)[start:end])
         except Problem as problem:
             self._refuse(problem)
 
@@ -141,18 +142,18 @@ class UploadReader:
         if self._parts > _MAX_PARTS:
             raise Problem("invalid_input", f"The form has over {_MAX_PARTS} fields.")
         if self._name != _PHOTO:
-            self._text_room -= len(self._content)
-            if text := self._content.decode(errors="replace").strip():
+            self._text_room -= self._content.tell()
+            if text := self._content.getvalue().decode(errors="replace").strip():
                 self._upload.fields.setdefault(self._name, []).append(text)
         elif len(self._upload.photos) == self._max_photos:
             self._refuse(Problem("too_many_photos", f"Send at most {self._max_photos} at a time."))
         elif not self._upload.refusal:
-            self._upload.photos.append(bytes(self._content))
-        self._name, self._content = "", bytearray()
+            self._upload.photos.append(self._content.getvalue())
+        self._name, self._content = "", BytesIO()
 
     def _refuse(self, problem: Problem) -> None:
         self._upload.refusal = self._upload.refusal or problem
-        self._content = bytearray()
+        self._content = BytesIO()
         self.release()
 
 

@@ -50,8 +50,8 @@ def require_current(engine: Engine) -> None:
 
 
 def copy_before_change(engine: Engine) -> None:
-    """Keeps a copy of an embedded database beside it."""
-    if not is_embedded(engine) or not current_revision(engine) or is_current(engine):
+    """Keeps a copy of an embedded database beside it. Refuses any that a newer release wrote."""
+    if is_current(engine) or not is_embedded(engine) or not current_revision(engine):
         return
     file = Path(str(engine.url.database))
     copy = file.with_name(f"before-migration-{now():%Y%m%dT%H%M%S}.db")

@@ -3,6 +3,7 @@
 A sealed value is: version (1 byte), key id (8), nonce (12), AES-256-GCM ciphertext and tag (16).
 """
 
+import io
 import os
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
@@ -22,6 +23,7 @@ VERSION = b"\x01"
 KEY_BYTES = 32
 KEY_ID_BYTES = 8
 NONCE_BYTES = 12
+TAG_BYTES = 16
 NONCE_START = len(VERSION) + KEY_ID_BYTES
 HEADER_BYTES = NONCE_START + NONCE_BYTES
 
@@ -67,7 +69,11 @@ class Keyring:
         (key_id, key), *_ = self._by_fingerprint().items()
         nonce = os.urandom(NONCE_BYTES)
         header = VERSION + bytes.fromhex(key_id) + nonce
-        return header + _cipher(key).encrypt(nonce, plain, header + bound_to.encode())
+        sealed = io.BytesIO(bytes(HEADER_BYTES + len(plain) + TAG_BYTES))  # filled without a copy
+        sealed.write(header)
+        with sealed.getbuffer()[HEADER_BYTES:] as body:
+            _cipher(key).encrypt_into(nonce, plain, header + bound_to.encode(), body)
+        return sealed.getvalue()
 
     def open(self, sealed: bytes, bound_to: str) -> bytes:
         header, key_id = sealed[:HEADER_BYTES], sealed_with(sealed)

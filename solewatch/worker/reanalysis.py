@@ -44,20 +44,19 @@ def reanalyse(clinic: Clinic, sandbox: Sandbox, hashes: Mapping[str, str], patie
     """A patient's scans change in one commit, since a trend that mixes models can jump."""
     theirs = Scan.patient_id == UUID(patient), outdated(hashes)
     with clinic.work() as work:
-        requests = work.db.execute(select(Scan.id, Scan.scale_request).where(*theirs)).all()
+        scales = dict(work.db.execute(select(Scan.id, Scan.scale_request).where(*theirs)).all())
     analyses = {}
-    for scan_id, scale in requests:
+    for scan_id, scale in scales.items():
         if isinstance(outcome := outcome_of(clinic, sandbox, scan_id, scale), Analysis):
-            analyses[scan_id] = scale, outcome
+            analyses[scan_id] = outcome
         else:
             log.warning("A scan keeps its old analysis", extra={"fields": {"scan": str(scan_id)}})
 
     with suppress(Problem), clinic.work() as work:  # erased meanwhile
         patient_id = access.lock(work, UUID(patient)).id
         for scan in work.db.scalars(select(Scan).where(*theirs).order_by(Scan.captured_at)).all():
-            scale, analysis = analyses.get(scan.id, (None, None))
-            if analysis and scale == scan.scale_request:  # unless someone has rescaled it since
-                _add_in_place(work, scan, analysis)
+            if scan.id in analyses and scan.scale_request == scales[scan.id]:  # not rescaled since
+                _add_in_place(work, scan, analyses[scan.id])
                 audit.record(work, "scan.reanalyse", patient_id, scan.id)
         refresh(work, patient_id)
 

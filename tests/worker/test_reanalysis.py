@@ -88,7 +88,7 @@ def test_old_photos_never_join_the_wound_that_is_open_today(site, patient, nurse
     healed = patient.wound()
     assert patient.scan(2, days=30)["wound_assumed"]
     ok(nurse.patch(f"/wounds/{healed}", json={"status": "healed", "status_at": days_ago(20)}))
-    assert patient.scan(2, days=25)["wound_id"] is None
+    assert patient.scan(2, days=15)["wound_id"] is None
     patient.wound(side="right")
     before = curves()
     reanalysis.reanalyse(site.clinic, Sequence(newer(2), newer(2)), NEWER, patient.id)

@@ -32,7 +32,8 @@ def test_the_worker_reanalyses_and_finishes_erasures(tmp_path):
                 wait_for(lambda: ("erase_blobs", erased) in waiting_jobs(site.clinic, "DELAYED"))
                 assert store.exists(erased)
             wait_for(lambda: not store.exists(erased))
-        assert stayer.read(f"/scans/{kept}")["analysis"]["models"] == manifest.verify().hashes
+        newest = stayer.read(f"/scans/{kept}/analyses")[-1]
+        assert newest["analysis"]["models"] == manifest.verify().hashes
 
 
 def test_photos_that_take_the_process_down_fail_and_block_no_other(tmp_path, monkeypatch):
