@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from solewatch.accounts.schemas import Account, Email, Password, Person, Username
 from solewatch.clinical.bmi import Amputation, BmiClass
-from solewatch.fields import Input, Line, Output, PastDay, Text
+from solewatch.fields import Input, Line, Output, PastDay, Text, readable
 
 
 def _spelt_as_code(value: Any) -> Any:
@@ -14,7 +14,7 @@ def _spelt_as_code(value: Any) -> Any:
 
 
 def _not_metres(value: Any) -> Any:
-    if isinstance(value, int | float) and 0 < value < 3:
+    if any(0 < height < 3 for height in readable(float, [value])):
         raise ValueError("looks like metres; give centimetres")
     return value
 
