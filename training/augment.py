@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from training.photos import Pixels
 
@@ -57,6 +58,11 @@ def relight(rng: Generator, rgb: Pixels, wound: Pixels | None = None) -> Pixels:
     return cv2.convertScaleAbs(light, alpha=255)
 
 
+def relight_gently(rng: Generator, rgb: Pixels, wound: Pixels | None = None) -> Pixels:
+    """Half the change, for labels that colour largely decides."""
+    return cv2.addWeighted(rgb, 0.5, relight(rng, rgb, wound), 0.5, 0)
+
+
 def recolour(rng: Generator, rgb: Pixels) -> Pixels:
     """Half the time, another hue and shade: a few kinds of object must stand for all."""
     if rng.random() < 0.5:
@@ -83,13 +89,18 @@ def degrade(rng: Generator, rgb: Pixels) -> Pixels:
     return rgb
 
 
+def skin_coloured(rgb: Pixels) -> NDArray[np.bool_]:
+    red, green, blue = cv2.split(cv2.blur(rgb, (5, 5)))
+    return (red > 75) & (red > green) & (green > 0.85 * blue)
+
+
 def blacken(rng: Generator, rgb: Pixels, wound: Pixels) -> tuple[Pixels, Pixels]:
     """Turns a patch of skin dry and black, and gives its mask: the photos have few black toes.
 
     The patch starts at a wound if there is one, and ends at the foot's edge.
     """
-    red, green, blue = cv2.blur(rgb, (5, 5)).astype(np.float32).transpose(2, 0, 1)
-    skin = (red > 75) & (red > green) & (green > 0.85 * blue) | (wound > 127)
+    red, green, blue = rgb.astype(np.float32).transpose(2, 0, 1)
+    skin = skin_coloured(rgb) | (wound > 127)
     surely_skin = cv2.erode((skin & (red > 1.25 * blue)).astype(np.uint8), np.ones((9, 9)))
     margin = len(wound) // 6
     sites = wound > 127 if wound.max() > 127 else surely_skin

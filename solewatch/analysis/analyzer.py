@@ -54,7 +54,8 @@ class Analyzer:
         shapes = geometry.trace(found.logits, photo.size)
         found_scale, scale_notes = find_scale(photo, scale, markers, shapes)
         wounds = [window_of(photo, shape) for shape in shapes]
-        grades = self.grader.grade_wounds(photo.rgb, wounds[:MAX_GRADED])
+        bare = grading.painted_out(photo.rgb, under_markers)
+        grades = self.grader.grade_wounds(bare, wounds[:MAX_GRADED])
         regions = [
             geometry.measure(
                 shape,
@@ -72,7 +73,7 @@ class Analyzer:
                 "outcome": "no_wound",
                 "scale": found_scale,
                 # A black toe is no open wound, yet must not pass as a healthy foot.
-                "wagner": grading.worst(grades or [self.grader.grade(photo.rgb)]),
+                "wagner": grading.worst(grades or [self.grader.grade_frame(bare)]),
                 "tissue": tissue.shares(kinds[found.logits > 0]),
             }
         )

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from solewatch.analysis.networks import Network, Window, resized, shared_windows
 from solewatch.analysis.photo import Pixels
@@ -14,6 +16,9 @@ WORST_GRADE = 5
 
 _WOUND_SPAN = 1.5
 _CONFIDENT = 0.75
+# Far fewer real frames are necrotic than training frames. More than this hides some that are.
+_INTACT_ODDS = 2.5
+_SMEAR_PX = 40
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,16 @@ class Grader:
             for each in map(estimates.__getitem__, crops)
         ]
 
-    def grade(self, rgb: Pixels) -> Wagner:
+    def grade_frame(self, rgb: Pixels) -> Wagner:
+        """For a photo in which the segmenter, which outlines most necrosis too, found nothing."""
+        return self.grade(rgb, _INTACT_ODDS)
+
+    def grade(self, rgb: Pixels, intact_odds: float = 1) -> Wagner:
         view = resized(rgb, VIEW_PX, VIEW_PX)
         # A picture and its mirror image give the same two views, and so the same grade.
         (logits,) = self.network(np.stack([view, view[:, ::-1]]))
         odds = np.exp(logits.mean(axis=0, dtype=np.float64) - logits.max())
+        odds[np.equal(self.grades, 0)] *= intact_odds
         chances = odds / odds.sum()
         grade = self.grades[chances.argmax()]
         return Wagner(
@@ -49,6 +59,23 @@ class Grader:
 def crop_around(wound: Window, frame: Window) -> Window:
     """Never so small that it must be enlarged, which makes any dark speck look like necrosis."""
     return wound.widened(_WOUND_SPAN, frame, VIEW_PX)
+
+
+def painted_out(rgb: Pixels, covered: NDArray[np.bool_]) -> Pixels:
+    """The picture with its surroundings smeared over `covered`, so no marker sways a grade."""
+    box = Window(*cv2.boundingRect(covered.astype(np.uint8)))
+    if not box.span:
+        return rgb
+    near = box.widened(1.4, Window.whole(rgb))
+    # The rest of the card's white edge goes too.
+    reach = 1 + 2 * min(round(0.12 * np.sqrt(covered[near.slices].sum())), 30)
+    cards = cv2.dilate(covered[near.slices].astype(np.uint8), np.ones((reach, reach), np.uint8))
+    size = (_SMEAR_PX, _SMEAR_PX)
+    hole = cv2.dilate(cv2.resize(cards, size), np.ones((3, 3), np.uint8))
+    smear = cv2.inpaint(cv2.resize(rgb[near.slices], size), hole, 2, cv2.INPAINT_TELEA)
+    clean = rgb.copy()
+    np.copyto(clean[near.slices], cv2.resize(smear, cards.shape[::-1]), where=cards[..., None] > 0)
+    return clean
 
 
 def worst(estimates: Sequence[Wagner]) -> Wagner:

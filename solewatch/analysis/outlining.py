@@ -10,11 +10,11 @@ from solewatch.analysis.networks import Logits, Network, Window
 from solewatch.analysis.photo import Pixels
 
 SURVEY_PX = 384
-CLOSE_PX = 192
+CLOSE_PX = 256
 MAX_CLOSE_VIEWS = 6
 
 _CANDIDATE_LOGIT = -2.0
-_CLOSE_SPAN = 1.6
+_CLOSE_SPAN = 2
 _CLOSE_WEIGHT = 0.7
 # At zero, the network's outlines run about 5% large.
 _EDGE_LOGIT = 0.7

@@ -11,9 +11,9 @@ from solewatch.analysis.networks import Network, Window, shared_windows
 from solewatch.analysis.photo import Pixels
 from solewatch.analysis.result import Tissue
 
-VIEW_PX = 128
+VIEW_PX = 160
 
-_WOUND_SPAN = 1.5
+_WOUND_SPAN = 2.2
 
 
 class Kind(IntEnum):

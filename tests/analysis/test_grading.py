@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from solewatch.analysis.grading import Grader, worst
+from solewatch.analysis.grading import Grader, painted_out, worst
 from solewatch.analysis.networks import Window
 
 RGB = np.zeros((750, 1000, 3), np.uint8)
@@ -25,6 +25,21 @@ def test_only_the_top_class_below_five_means_or_worse(grades, chances, grade, or
     estimate = believing(chances, grades).grade(RGB)
     assert (estimate.grade, estimate.or_worse) == (grade, or_worse)
     assert estimate.probabilities == dict(zip(map(str, grades), chances, strict=True))
+
+
+def test_a_marker_is_painted_out_and_nothing_else_changes():
+    skin = np.full((750, 1000, 3), (200, 150, 120), np.uint8)
+    marked, covered = skin.copy(), np.zeros((750, 1000), bool)
+    marked[300:400, 600:700], covered[295:405, 595:705] = 0, True
+    clean = painted_out(marked, covered)
+    assert np.abs(clean.astype(int) - skin).max() < 10
+    assert (clean[:, :575] == skin[:, :575]).all()
+
+
+def test_a_frame_with_no_wound_needs_clear_evidence_to_be_called_severe():
+    unsure = believing([0.4, 0.05, 0.05, 0.5]).grade_frame(RGB)
+    assert (unsure.grade, unsure.confident) == (0, False)
+    assert believing([0.2, 0.05, 0.05, 0.7]).grade_frame(RGB).grade == 3
 
 
 def test_a_close_call_is_not_confident():

@@ -31,6 +31,7 @@ class Samples:
         }
         self._skin = photos.load(data, "no-wound/skin", "train")
         self._feet = photos.load(data, "no-wound/feet", "train")
+        self._objects = photos.load(data, "no-wound/objects", "train")
         self._outlined = [
             [photo for photo in photos.load(data, name, "train") if photo.mask.any()]
             for name in photos.WOUND_SETS
@@ -43,31 +44,34 @@ class Samples:
 
     def draw(self, rng: Generator) -> Sample:
         kinds = (self._graded, self._ungraded_wound, self._intact, self._repainted_frame)
-        rgb, grades = kinds[rng.choice(len(kinds), p=(0.65, 0.1, 0.12, 0.13))](rng)
+        rgb, grades = kinds[rng.choice(len(kinds), p=(0.6, 0.15, 0.14, 0.11))](rng)
         if rng.random() < 0.2:  # a small or soft photo
             side = int(log_uniform(rng, 64, VIEW_PX))
             rgb = resized(resized(rgb, side, side), VIEW_PX, VIEW_PX)
-        # Colour carries much of a grade, so the change of light is halved.
-        rgb = cv2.addWeighted(rgb, 0.5, augment.relight(rng, rgb), 0.5, 0)
-        return augment.degrade(rng, rgb), grades
+        return augment.degrade(rng, augment.relight_gently(rng, rgb)), grades
 
     def _graded(self, rng: Generator) -> Sample:
         odds = np.where(np.array(list(self._by_grade)) >= 3, _SEVERE_ODDS, 1)
         grade = int(rng.choice(list(self._by_grade), p=odds / odds.sum()))
         crop = _pick(rng, self._by_grade[grade]).rgb
-        return _framed(rng, crop, 0.6, 1.3), range(grade, grade + 1)
+        return _by_marker(rng, _framed(rng, crop, 0.6, 1.3)), range(grade, grade + 1)
 
     def _ungraded_wound(self, rng: Generator) -> Sample:
-        photo = _pick(rng, self._outlined[rng.choice(3, p=(0.6, 0.15, 0.25))])
+        photo = _pick(rng, self._outlined[rng.choice(3, p=(0.72, 0.1, 0.18))])
         rings, _ = cv2.findContours(photo.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         largest = Window(*cv2.boundingRect(max(rings, key=cv2.contourArea)))
         near = crop_around(largest, Window.whole(photo.rgb)).slices
         crop = photo.rgb[near]
-        return _framed(rng, crop, 0.55, 1.1), _possible_grades(crop[photo.mask[near] > 0])
+        grades = _possible_grades(crop[photo.mask[near] > 0])
+        return _by_marker(rng, _framed(rng, crop, 0.55, 1.2)), grades
 
     def _intact(self, rng: Generator) -> Sample:
         pool, closest = (self._skin, 0.6) if rng.random() < 0.35 else (self._feet, 0.3)
         rgb = _framed(rng, _pick(rng, pool).rgb, closest, 1.1)
+        if pool is self._feet and rng.random() < 0.4:
+            size = int(log_uniform(rng, 12, 44))
+            piece = augment.cut_out(rng, _pick(rng, self._objects).rgb, size)
+            rgb = augment.paste(rng, rgb, augment.skin_coloured(rgb).astype(np.uint8), *piece)
         return _perhaps_blackened(rng, rgb, np.zeros(rgb.shape[:2], np.uint8))
 
     def _repainted_frame(self, rng: Generator) -> Sample:
@@ -85,11 +89,26 @@ class Samples:
 
 
 def _perhaps_blackened(rng: Generator, intact: Pixels, where: Pixels) -> Sample:
+    rgb, dead = augment.blacken(rng, intact, where)
+    if rng.random() < 0.4 and np.mean(dead > 127) > 0.003:
+        grades = range(3, WORST_GRADE + 1)
+    else:
+        rgb, dead, grades = intact, np.zeros_like(dead), range(1)
     if rng.random() < 0.4:
-        rgb, dead = augment.blacken(rng, intact, where)
-        if np.mean(dead > 127) > 0.003:
-            return rgb, range(3, WORST_GRADE + 1)
-    return intact, range(1)
+        card = augment.marker_card(rng, int(log_uniform(rng, 18, 80)))
+        rgb = augment.paste(rng, rgb, dead, *card)
+    return rgb, grades
+
+
+def _by_marker(rng: Generator, crop: Pixels) -> Pixels:
+    """Now and then a marker, whose black is no necrosis, reaches in from the crop's edge."""
+    if rng.random() > 0.15:
+        return crop
+    pad = VIEW_PX // 2
+    wound = np.pad(np.ones((pad, pad), np.uint8), pad + pad // 2)
+    card = augment.marker_card(rng, int(log_uniform(rng, 50, 115)))
+    padded = np.pad(crop, ((pad, pad), (pad, pad), (0, 0)))
+    return augment.paste(rng, padded, wound, *card)[pad:-pad, pad:-pad]
 
 
 def _possible_grades(bed: Pixels) -> range:

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from solewatch.analysis.outlining import CLOSE_PX, SURVEY_PX
+from solewatch.analysis.outlining import SURVEY_PX
 from training import augment, photos
 from training.augment import log_uniform
 from training.photos import LabelledPhoto, Pixels
 
+CROP_PX = 192
 _SHARES = {
     "fuseg": 0.68,
     "medetec/feet": 0.07,
@@ -61,7 +62,7 @@ def _framing(rng: Generator, photo: LabelledPhoto, side: int) -> tuple[tuple[flo
     height, width = photo.mask.shape
     survey_span = side * max(height, width) / SURVEY_PX * log_uniform(rng, 0.65, 1.55)
     _, _, boxes, _ = cv2.connectedComponentsWithStats(photo.mask)
-    if side > CLOSE_PX:
+    if side > CROP_PX:
         return (width * rng.uniform(0.35, 0.65), height * rng.uniform(0.35, 0.65)), survey_span
     kind = rng.random()
     if len(boxes) == 1 or kind < 0.12:

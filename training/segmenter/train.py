@@ -8,15 +8,14 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from solewatch.analysis.outlining import CLOSE_PX
 from training import photos
 from training.loop import Schedule, as_batch, fit
 from training.photos import LabelledPhoto
 from training.segmenter.network import Segmenter, upsample
-from training.segmenter.samples import Samples
+from training.segmenter.samples import CROP_PX, Samples
 
 # Batches of crops, as (count, side). The wide ones teach the context that a survey has.
-_CLOSE_BATCH, _WIDE_BATCH = (16, CLOSE_PX), (6, 320)
+_CLOSE_BATCH, _WIDE_BATCH = (16, CROP_PX), (6, 320)
 
 
 def train(network: Segmenter, data: Path, checkpoint: Path, steps: int) -> Segmenter:
@@ -51,7 +50,7 @@ def _outline_loss(logits: Tensor, truth: Tensor) -> Tensor:
 
 
 def _survey_dice(network: Segmenter, photo: LabelledPhoto) -> float:
-    """A quick sign of progress. Reported scores come from `training.evaluate`."""
+    """A quick sign of progress. Reported scores come from `training.scoring`."""
     height, width = photo.mask.shape
     size = [32 * round(12 * side / max(height, width)) for side in (width, height)]
     logits, _ = network(as_batch([cv2.resize(photo.rgb, size, interpolation=cv2.INTER_AREA)]))

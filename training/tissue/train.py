@@ -15,7 +15,7 @@ from training.photos import LabelledPhoto, Pixels
 from training.segmenter.network import upsample
 from training.tissue.network import TissueMapper
 
-_BATCH = 16
+_BATCH = 12
 
 
 def train(network: TissueMapper, data: Path, checkpoint: Path, steps: int) -> TissueMapper:
@@ -53,4 +53,5 @@ def _draw(rng: Generator, photo: LabelledPhoto) -> tuple[Pixels, Pixels]:
     centre = (width * rng.uniform(0.38, 0.62), height * rng.uniform(0.38, 0.62))
     span = max(height, width) * augment.log_uniform(rng, 0.45, 1.2)
     rgb, planes = augment.view(rng, photo.rgb, planes, centre, span, VIEW_PX)
-    return augment.degrade(rng, augment.relight(rng, rgb, planes[..., :2].max(axis=2))), planes
+    rgb = augment.relight_gently(rng, rgb, planes[..., :2].max(axis=2))
+    return augment.degrade(rng, rgb), planes
