@@ -17,18 +17,16 @@ import cv2
 import numpy as np
 import timm
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from torch import Tensor, nn
 
+from benchmarks.phone_photos import phone_photos
 from solewatch.analysis import networks
 from solewatch.analysis.analyzer import Analyzer
-from solewatch.analysis.markers import DEFAULT_DICTIONARY, aruco_dictionary
-from training import photos
 from training.backbones import Normalise
 from training.weights import write_onnx
 
 TARGET_RATIO = 10
-PHOTOS = 12
 REPEATS = 3
 
 
@@ -62,15 +60,6 @@ def _convolution(inputs: int, outputs: int) -> list[nn.Module]:
     ]
 
 
-def phone_photo(path: Path) -> bytes:
-    """A foot photo at 12 MP, with a marker, and enough grain to be as large as a phone's file."""
-    rgb = np.array(ImageOps.fit(Image.open(path).convert("RGB"), (3024, 4032)))
-    square = aruco_dictionary(DEFAULT_DICTIONARY).generateImageMarker(7, 240)
-    rgb[100:460, 100:460] = np.pad(np.where(square, 235, 25), 60, constant_values=235)[..., None]
-    grain = 4 * np.random.default_rng(0).standard_normal((4032, 3024, 1), np.float32)
-    return photos.as_jpeg((cv2.GaussianBlur(rgb, (0, 0), 1) + grain).clip(0, 255), 92)
-
-
 def cpu_ms(job: Callable[[bytes], object], photo: bytes) -> float:
     times = []
     for _ in range(REPEATS):
@@ -95,7 +84,7 @@ def main() -> None:
         return unet(np.asarray(picture)[None])
 
     analyzer = Analyzer.load()
-    files = [phone_photo(photo.path) for photo in photos.load(data, "fuseg", "tune")[:PHOTOS]]
+    files = phone_photos(data)
     measured = sum(analyzer.analyze(file).area_cm2_range is not None for file in files)
     ours, theirs = np.array([(cpu_ms(analyzer.analyze, f), cpu_ms(usual, f)) for f in files]).T
     ratio = theirs.mean() / ours.mean()
@@ -104,7 +93,7 @@ def main() -> None:
     print(f"Solewatch       {ours.mean():6.1f} ms (slowest {ours.max():.1f})")
     print(f"Usual pipeline  {theirs.mean():6.1f} ms")
     print(f"{ratio:.1f}× faster; the target is {TARGET_RATIO}×")
-    sys.exit(ratio < TARGET_RATIO)
+    sys.exit(int(ratio < TARGET_RATIO))
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def main(threads: Annotated[int, typer.Option(min=1, help="CPU threads")] = 1) -
 @train.command("segmenter")
 def train_segmenter(
     data: Data,
-    steps: Steps = 15000,
+    steps: Steps = 17000,
     from_imagenet: Annotated[bool, typer.Option(help="Start afresh, not from --models")] = False,
     runs: Runs = _RUNS,
     models: Models = _MODELS,

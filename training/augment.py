@@ -154,6 +154,36 @@ def cut_out(rng: Generator, source: Pixels, size: int) -> tuple[Pixels, Pixels]:
     return patch, cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.5, 1.5))
 
 
+def transplant(
+    rng: Generator, rgb: Pixels, mask: Pixels, donor: Pixels, donor_mask: Pixels
+) -> tuple[Pixels, Pixels]:
+    """Moves another photo's largest wound onto skin, with little or none of its surroundings.
+
+    If only produce were pasted, a network would learn that whatever has a clean edge is no wound.
+    """
+    _, _, boxes, centres = cv2.connectedComponentsWithStats(donor_mask)
+    largest = 1 + boxes[1:, cv2.CC_STAT_AREA].argmax()
+    span = 1.5 * boxes[largest, 2:4].max()
+    size = 2 * int(log_uniform(rng, 8, 0.35 * len(rgb)))
+    patch, wound = view(rng, donor, donor_mask, tuple(centres[largest]), span, size)
+    margin = 1 + 2 * int(size * rng.uniform(0, 0.06))
+    alpha = cv2.dilate(wound, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (margin, margin)))
+    alpha = cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.5, 1.5))[..., None] / 255
+
+    half = size // 2
+    bare_skin = (skin_coloured(rgb) & (mask == 0)).astype(np.uint8)
+    inland = cv2.erode(bare_skin, np.ones((size * 3 // 4,) * 2, np.uint8))
+    sites = np.argwhere(inland[half:-half, half:-half])
+    if not len(sites):
+        return rgb, mask
+    top, left = sites[rng.integers(len(sites))]
+    place = np.s_[top : top + size, left : left + size]
+    rgb, mask = rgb.copy(), mask.copy()
+    rgb[place] = alpha * patch + (1 - alpha) * rgb[place]
+    mask[place] = np.maximum(wound, (1 - alpha[..., 0]) * mask[place])
+    return rgb, mask
+
+
 def marker_card(rng: Generator, size: int) -> tuple[Pixels, Pixels]:
     """A printed marker on its white border, and its alpha."""
     card = np.pad(_MARKERS.generateImageMarker(int(rng.integers(50)), 60), 12, constant_values=255)
@@ -170,14 +200,32 @@ def marker_card(rng: Generator, size: int) -> tuple[Pixels, Pixels]:
     return cv2.cvtColor(patch, cv2.COLOR_GRAY2RGB), alpha
 
 
-def clutter(rng: Generator, size: int) -> Pixels:
+def from_further_off(rng: Generator, rgb: Pixels, mask: Pixels) -> tuple[Pixels, Pixels]:
+    """The crop made smaller, on a plain floor or sheet.
+
+    The wound photos have few plain grounds, so a network would take one to mean "no foot here".
+    """
+    size = len(rgb)
+    side = int(size * rng.uniform(0.4, 0.9))
+    top, left = rng.integers(size - side + 1, size=2)
+    shown = np.ones((side, side), np.uint8)
+    if rng.random() < 0.5:
+        shown = cv2.circle(0 * shown, (side // 2, side // 2), int(0.56 * side), 1, -1)
+    scene, wound = clutter(rng, size, most_shapes=3), np.zeros_like(mask)
+    for whole, part in ((scene, rgb), (wound, mask)):
+        small = cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)
+        whole[top : top + side, left : left + side][shown > 0] = small[shown > 0]
+    return scene, wound
+
+
+def clutter(rng: Generator, size: int, most_shapes: int = 11) -> Pixels:
     """Flat shapes on a plain ground: a wall, a floor or a page, with no skin in it."""
 
     def colour() -> list[float]:
         return [float(level) for level in rng.uniform(20, 240) + rng.normal(0, 35, 3)]
 
     rgb = np.full((size, size, 3), np.clip(colour(), 0, 255), np.uint8)
-    for _ in range(rng.integers(12)):
+    for _ in range(rng.integers(most_shapes + 1)):
         corners = rng.integers(-size // 2, size * 3 // 2, (rng.integers(2, 5), 2), np.int32)
         cv2.fillPoly(rgb, [corners], colour(), cv2.LINE_AA)
     return rgb

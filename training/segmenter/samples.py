@@ -21,6 +21,7 @@ _SHARES = {
     "no-wound/objects": 0.055,
     "clutter": 0.01,
 }
+_LEAST_DONOR_PX = 400
 _BLACKENED = {"no-wound/feet": 0.35, "no-wound/skin": 0.15}
 
 
@@ -43,7 +44,14 @@ class Samples:
         if rng.random() < (0.03 if mask.any() else _BLACKENED.get(name, 0)):
             rgb, dead = augment.blacken(rng, rgb, mask)
             mask = np.maximum(mask, dead)
-        if rng.random() < 0.15:
+        shows_skin = name not in ("clutter", "no-wound/objects")
+        if shows_skin and rng.random() < (0.1 if mask.any() else 0.35):
+            donor = self._pick(rng, "fuseg")
+            if np.count_nonzero(donor.mask) > _LEAST_DONOR_PX:
+                rgb, mask = augment.transplant(rng, rgb, mask, donor.rgb, donor.mask)
+        if rng.random() < (0.35 if side > CROP_PX else 0.08):
+            rgb, mask = augment.from_further_off(rng, rgb, mask)
+        if rng.random() < (0.3 if mask.any() else 0.45):
             produce = self._pick(rng, "no-wound/objects").rgb
             size = int(log_uniform(rng, 20, 110))
             rgb = augment.paste(rng, rgb, mask, *augment.cut_out(rng, produce, size))
@@ -51,7 +59,7 @@ class Samples:
             size = int(log_uniform(rng, 24, 120))
             rgb = augment.paste(rng, rgb, mask, *augment.marker_card(rng, size))
         rgb = augment.degrade(rng, augment.relight(rng, rgb, mask))
-        return rgb, mask, name not in ("clutter", "no-wound/objects")
+        return rgb, mask, shows_skin
 
     def _pick(self, rng: Generator, name: str) -> LabelledPhoto:
         return self._sets[name][rng.integers(len(self._sets[name]))]
