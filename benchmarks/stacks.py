@@ -26,10 +26,7 @@ def installation(stack: str) -> Iterator[dict[str, Any]]:
             settings |= {
                 "database_url": postgres.create_database(),
                 "keys": new_key(),
-                "s3_bucket": "benchmark",
-                "s3_endpoint_url": s3.endpoint_url,
-                "s3_access_key": s3.access_key,
-                "s3_secret_key": s3.secret_key,
+                **s3.settings("benchmark"),
             }
         with connect(Settings(_env_file=None, **settings)) as engine:
             migrations.upgrade(engine)

@@ -67,10 +67,7 @@ def new_settings(request, tmp_path_factory):
             values |= {
                 "database_url": postgres.create_database(),
                 "keys": new_key(),
-                "s3_bucket": unique("test"),
-                "s3_endpoint_url": s3.endpoint_url,
-                "s3_access_key": s3.access_key,
-                "s3_secret_key": s3.secret_key,
+                **s3.settings(unique("test")),
             }
         if migrated:
             with connect(Settings(_env_file=None, **values)) as engine:

@@ -86,10 +86,11 @@ async def _address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-async def _paging(
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-) -> Paging:
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+async def _paging(offset: Offset = 0, limit: Limit = 50) -> Paging:
     return Paging(offset, limit)
 
 

@@ -28,7 +28,7 @@ from solewatch.patients.tables import Member, Patient
 from solewatch.scans.tables import UNFINISHED, Scan
 from solewatch.triage import alerts
 from solewatch.triage.tables import Alert
-from solewatch.triage.worklist import UNRESOLVED, URGENCY
+from solewatch.triage.worklist import URGENCY
 
 
 def add_staff(work: Work, new: NewStaff) -> Account:
@@ -71,7 +71,7 @@ def unattended(call: Call, paging: Paging) -> Page[UnattendedPatient]:
     urgency = func.coalesce(func.max(URGENCY), -1)
     query = (
         select(Patient, urgency)
-        .outerjoin(Alert, (Alert.patient_id == Patient.id) & UNRESOLVED)
+        .outerjoin(Alert, (Alert.patient_id == Patient.id) & alerts.UNRESOLVED)
         .where(~access.is_followed())
         .group_by(Patient.id)
         .order_by(urgency.desc(), Patient.created_at)

@@ -19,6 +19,10 @@ class Grade(Frozen):
     source: Source
 
 
+def worst_of(grades: Iterable[int | None]) -> int | None:
+    return max((grade for grade in grades if grade is not None), default=None)
+
+
 def rises(series: Iterable[tuple[Label, date, Grade]]) -> Iterator[Label]:
     """The entries of one wound's series, oldest first, at which its grade has risen.
 

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from solewatch.analysis.result import Analysis, Region
 from solewatch.clinic import Work
-from solewatch.clinical.grades import DEEP
+from solewatch.clinical.grades import DEEP, worst_of
 from solewatch.db import added
 from solewatch.scans import placement
 from solewatch.scans.sightings import measurements_of
@@ -81,9 +81,9 @@ def _adopt(work: Work, scan: Scan, stored: StoredAnalysis, analysis: Analysis) -
         # One outline round two wounds' regions inherits neither, and waits to be placed.
         if len({other.wound_id for other in overlapped}) == 1:
             row.wound_id = overlapped[0].wound_id
-        row.clinician_grade = _worst([other.clinician_grade for other in overlapped])
+        row.clinician_grade = worst_of(other.clinician_grade for other in overlapped)
         if row.model_grade is None:
-            row.model_grade = _worst([other.model_grade for other in overlapped])
+            row.model_grade = worst_of(other.model_grade for other in overlapped)
         measurements.append(row)
 
     scan.analysis_id, scan.outcome, scan.status = stored.id, analysis.outcome, "done"
@@ -118,7 +118,3 @@ def _overlap(one: Region, other: Region) -> bool:
     """Whether their bounding boxes do."""
     axes = zip(zip(*one.outline, strict=True), zip(*other.outline, strict=True), strict=True)
     return all(min(a) < max(b) and min(b) < max(a) for a, b in axes)
-
-
-def _worst(grades: list[int | None]) -> int | None:
-    return max((grade for grade in grades if grade is not None), default=None)

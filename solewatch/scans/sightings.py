@@ -10,7 +10,7 @@ from uuid import UUID
 from sqlalchemy import select
 
 from solewatch.clinic import Clinic, Work
-from solewatch.clinical.grades import Grade
+from solewatch.clinical.grades import Grade, worst_of
 from solewatch.clinical.healing import Reading, repeat_error
 from solewatch.scans.tables import Measurement, Scan
 from solewatch.wounds.tables import Examination
@@ -68,7 +68,7 @@ class Sighting:
     def clinician_grade(self) -> Grade | None:
         given = [region.clinician_grade for region in self.regions]
         given.append(self.scan.clinician_grade if self.whole_scan else None)
-        worst = max((grade for grade in given if grade is not None), default=None)
+        worst = worst_of(given)
         if worst is None:
             return None
         return Grade(grade=worst, or_worse=False, confident=True, source="clinician")
@@ -76,7 +76,7 @@ class Sighting:
     def model_grade(self) -> Grade | None:
         scan = self.scan
         estimates = [scan.model_grade] if self.whole_scan else [r.model_grade for r in self.regions]
-        worst = max((grade for grade in estimates if grade is not None), default=None)
+        worst = worst_of(estimates)
         if worst is None:
             return None
         # The model states its confidence only for the scan's worst region.

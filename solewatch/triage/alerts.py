@@ -17,6 +17,7 @@ from solewatch.triage.findings import Finding
 from solewatch.triage.tables import Alert
 
 ESCALATE_AFTER = timedelta(hours=1)
+UNRESOLVED = Alert.resolved_at.is_(None)
 
 
 def match(
@@ -52,7 +53,7 @@ def match(
 
 
 def unresolved(work: Work, patient_id: UUID) -> Sequence[Alert]:
-    query = select(Alert).where(Alert.patient_id == patient_id, Alert.resolved_at.is_(None))
+    query = select(Alert).where(Alert.patient_id == patient_id, UNRESOLVED)
     return work.db.scalars(query.order_by(Alert.raised_at)).all()
 
 
@@ -69,7 +70,7 @@ def resolve(call: Call, alert: Alert, resolution: str | None) -> None:
 
 def ignored() -> ColumnElement[bool]:
     return and_(
-        Alert.resolved_at.is_(None),
+        UNRESOLVED,
         Alert.level == "immediate",
         Alert.raised_at <= now() - ESCALATE_AFTER,
         Alert.acknowledged_at.is_(None),

@@ -2,7 +2,7 @@ from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import Body, Query, Request
+from fastapi import Body, Request
 from starlette.concurrency import run_in_threadpool
 
 from solewatch.accounts.routing import (
@@ -10,6 +10,8 @@ from solewatch.accounts.routing import (
     CurrentCall,
     CurrentClinic,
     IdempotencyKey,
+    Limit,
+    Offset,
     Paged,
     closed_router,
 )
@@ -63,11 +65,7 @@ def list_symptoms(call: CurrentCall, patient_id: UUID, paging: Paged) -> Page[Re
 
 
 @router.get("/worklist")
-def get_worklist(
-    call: CurrentCall,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 500,
-) -> Page[WorklistRow]:
+def get_worklist(call: CurrentCall, offset: Offset = 0, limit: Limit = 500) -> Page[WorklistRow]:
     """The caller's patients who have an unresolved alert, most urgent first."""
     return worklist.worklist(call, Paging(offset, limit))
 

@@ -15,10 +15,10 @@ from solewatch.fields import Page, Paging
 from solewatch.patients import access
 from solewatch.patients.tables import Patient
 from solewatch.scans.tables import Scan
+from solewatch.triage.alerts import UNRESOLVED
 from solewatch.triage.schemas import AlertView, QueuedScan, WorklistRow
 from solewatch.triage.tables import Alert
 
-UNRESOLVED = Alert.resolved_at.is_(None)
 URGENCY: ColumnElement[int] = case({level: n for n, level in enumerate(LEVELS)}, value=Alert.level)
 
 

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from solewatch.accounts.routing import Offset
 from solewatch.clinic import Actor, Clinic
 from solewatch.fields import Paging
 from solewatch.web import cookies, csrf
@@ -109,7 +110,7 @@ async def _page(request: Request) -> Page:
     return Page(request)
 
 
-async def _paging(offset: Annotated[int, Query(ge=0, le=10**9)] = 0) -> Paging:
+async def _paging(offset: Offset = 0) -> Paging:
     return Paging(offset)
 
 
