@@ -26,21 +26,25 @@ class Analyzer:
     manifest: Manifest
     segmenter: Network
     grader: Grader
-    tissue: Network
+    tissue: Network | None
 
     @classmethod
     def load(cls, folder: Path | None = None, threads: int = 1) -> Self:
         """Raises `SetupError` if a model file is missing or altered."""
         folder = folder or manifest.default_folder()
         listed = manifest.verify(folder)
-        segmenter, grader, tissue = (
-            networks.load(manifest.model_path(folder, name), threads) for name in manifest.MODELS
-        )
-        return cls(listed, segmenter, Grader(grader, listed.grades), tissue)
+        loaded = {
+            name: networks.load(manifest.model_path(folder, name), threads)
+            for name in listed.analysis_hashes
+        }
+        grader = Grader(loaded["grader"], listed.grades)
+        return cls(listed, loaded["segmenter"], grader, loaded.get("tissue"))
 
     def analyze(self, data: bytes, scale: ScaleRequest = _DEFAULT_SCALE) -> Analysis:
         """Raises `Problem` if the file is no usable photo, or the scale does not fit it."""
-        photo = decode(data)
+        return self.analyze_photo(decode(data), scale)
+
+    def analyze_photo(self, photo: Photo, scale: ScaleRequest = _DEFAULT_SCALE) -> Analysis:
         notes = quality.check_photo(photo)
         if quality.needs_retake(notes):
             return self._retake(photo, notes)
@@ -67,14 +71,17 @@ class Analyzer:
             )
             for index, shape in enumerate(shapes)
         ]
-        kinds = tissue.map_tissue(self.tissue, photo.rgb, wounds[:MAX_GRADED])
+        shares = None
+        if self.tissue:
+            kinds = tissue.map_tissue(self.tissue, photo.rgb, wounds[:MAX_GRADED])
+            shares = tissue.shares(kinds[found.logits > 0])
         unmeasured = self._retake(photo, [*notes, *scale_notes]).model_copy(
             update={
                 "outcome": "no_wound",
                 "scale": found_scale,
                 # A black toe is no open wound, yet must not pass as a healthy foot.
                 "wagner": grading.worst(grades or [self.grader.grade_frame(bare)]),
-                "tissue": tissue.shares(kinds[found.logits > 0]),
+                "tissue": shares,
             }
         )
         return geometry.with_regions(unmeasured, regions, found_scale)
@@ -91,7 +98,7 @@ class Analyzer:
             area_cm2_range=None,
             wagner=None,
             tissue=None,
-            models=self.manifest.hashes,
+            models=self.manifest.analysis_hashes,
         )
 
 

@@ -9,7 +9,9 @@ from pydantic import Field, ValidationError
 from solewatch.analysis.result import Frozen
 from solewatch.errors import SetupError
 
-MODELS = ("segmenter", "grader", "tissue")
+REQUIRED = ("segmenter", "grader")
+# Those that an analysis runs. A folder may also hold a "preview" model, which phones run.
+MODELS = (*REQUIRED, "tissue")
 FILE_NAME = "manifest.json"
 
 _REMEDY = "Reinstall Solewatch, or export the models again."
@@ -21,6 +23,11 @@ class Manifest(Frozen):
         min_length=2, description="The Wagner grade of each of the grader's outputs, rising"
     )
     outline_error_per_doubt: float = Field(gt=0, description="Fitted on tuning photos")
+
+    @property
+    def analysis_hashes(self) -> dict[str, str]:
+        """What an analysis lists as its `models`. A change in these outdates earlier scans."""
+        return {name: self.hashes[name] for name in MODELS if name in self.hashes}
 
 
 def default_folder() -> Path:
@@ -37,13 +44,13 @@ def content_hash(path: Path) -> str:
 
 
 def verify(folder: Path | None = None) -> Manifest:
-    """The manifest, once every model file is found to match it."""
+    """The manifest, once every model that it lists or must list is found to match it."""
     folder = folder or default_folder()
     try:
         manifest = Manifest.model_validate_json(_read(folder / FILE_NAME))
     except ValidationError as error:
         raise SetupError(f"The model list {folder / FILE_NAME} is damaged. {_REMEDY}") from error
-    for name in MODELS:
+    for name in dict.fromkeys([*REQUIRED, *manifest.hashes]):
         path = model_path(folder, name)
         if content_hash(path) != manifest.hashes.get(name):
             raise SetupError(

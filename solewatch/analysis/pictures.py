@@ -25,6 +25,15 @@ def image_jpeg(data: bytes, max_side: int | None = None) -> bytes:
     return _jpeg(photo.render(data, max_side))
 
 
+def preview_jpeg(data: bytes) -> bytes:
+    return preview_of(photo.decode(data))
+
+
+def preview_of(decoded: photo.Photo) -> bytes:
+    """The picture that was analysed. It can stand in for the original, up to its own size."""
+    return _jpeg(Image.fromarray(decoded.rgb))
+
+
 def thumbnail_jpeg(data: bytes) -> bytes:
     return image_jpeg(data, THUMBNAIL_PX)
 

@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from solewatch.analysis import pictures
+from solewatch.analysis.photo import decode
 from solewatch.analysis.result import Analysis
 from solewatch.analysis.scale import ScaleRequest
 
@@ -17,6 +19,13 @@ def load_models(folder: Path | None) -> None:
 
 def analyse(folder: Path | None, photo: bytes, scale: ScaleRequest) -> Analysis:
     return _analyzer(folder).analyze(photo, scale)
+
+
+def analyse_with_preview(
+    folder: Path | None, photo: bytes, scale: ScaleRequest
+) -> tuple[Analysis, bytes]:
+    decoded = decode(photo)
+    return _analyzer(folder).analyze_photo(decoded, scale), pictures.preview_of(decoded)
 
 
 @cache

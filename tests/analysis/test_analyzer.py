@@ -49,7 +49,7 @@ def test_a_wound_beside_a_marker_is_measured_graded_and_divided(analyzer, data, 
     assert analysis.area_cm2_range[0] < analysis.area_cm2 < analysis.area_cm2_range[1]
     assert analysis.wagner.grade == max(region.wagner_grade for region in analysis.regions) > 0
     assert sum(analysis.tissue.model_dump().values()) == 100
-    assert analysis.models == manifest.verify().hashes
+    assert analysis.models == manifest.verify().analysis_hashes
     assert Analysis.model_validate_json(analysis.model_dump_json()) == analysis
 
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -5,6 +6,8 @@ import sys
 import pytest
 
 from solewatch.analysis import manifest
+from solewatch.analysis.analyzer import Analyzer
+from solewatch.demo.drawing import foot_photo
 from solewatch.errors import SetupError
 
 
@@ -14,7 +17,7 @@ def folder(tmp_path):
 
 
 def test_the_shipped_models_match_and_fit_in_25_mb():
-    assert set(manifest.verify().hashes) == set(manifest.MODELS)
+    assert set(manifest.verify().analysis_hashes) == set(manifest.MODELS)
     assert sum(file.stat().st_size for file in manifest.default_folder().iterdir()) <= 25e6
 
 
@@ -39,6 +42,36 @@ def test_one_changed_bit_is_noticed(folder, model):
 def test_a_damaged_manifest_is_named(folder, text):
     (folder / "manifest.json").write_bytes(text)
     with pytest.raises(SetupError, match=r"manifest\.json is damaged"):
+        manifest.verify(folder)
+
+
+def relist(folder, **hashes):
+    listed = json.loads((folder / "manifest.json").read_text())
+    listed["hashes"] = {name: it for name, it in (listed["hashes"] | hashes).items() if it}
+    (folder / "manifest.json").write_text(json.dumps(listed))
+
+
+def test_the_tissue_model_is_optional(folder):
+    relist(folder, tissue=None)
+    (folder / "tissue.onnx").unlink()
+    analysis = Analyzer.load(folder).analyze(foot_photo(3))
+    assert (analysis.outcome, analysis.tissue) == ("wound", None)
+    assert set(analysis.models) == {"segmenter", "grader"}
+
+
+@pytest.mark.parametrize("model", manifest.REQUIRED)
+def test_the_other_two_are_not(folder, model):
+    relist(folder, **{model: None})
+    with pytest.raises(SetupError, match=f"{model}.onnx"):
+        manifest.verify(folder)
+
+
+def test_a_preview_model_is_verified_but_no_part_of_an_analysis(folder):
+    (folder / "preview.onnx").write_bytes(b"nothing that could be loaded")
+    relist(folder, preview=manifest.content_hash(folder / "preview.onnx"))
+    assert set(Analyzer.load(folder).analyze(foot_photo(3)).models) == set(manifest.MODELS)
+    (folder / "preview.onnx").write_bytes(b"altered")
+    with pytest.raises(SetupError, match=r"preview\.onnx is altered"):
         manifest.verify(folder)
 
 
