@@ -11,10 +11,12 @@ from numpy.random import Generator
 
 from solewatch.analysis.grading import VIEW_PX, WORST_GRADE, crop_around
 from solewatch.analysis.networks import Window, resized
-from training import augment, photos
+from solewatch.clinical.grades import DEEP
+from training import augment, dataset
 from training.augment import log_uniform
 from training.grader.labels import GradedCrop, grades_of
-from training.photos import LabelledPhoto, Pixels
+from training.photos import WOUND_SETS, LabelledPhoto, Pixels, Pool
+from training.pools import Pools, one_of
 
 Sample = tuple[Pixels, range]
 
@@ -29,22 +31,26 @@ class Samples:
             grade: [crop.photo for crop in crops if crop.grade == grade]
             for grade in grades_of(crops)
         }
-        self._skin = photos.load(data, "no-wound/skin", "train")
-        self._feet = photos.load(data, "no-wound/feet", "train")
-        self._objects = photos.load(data, "no-wound/objects", "train")
+        self._pools = Pools(data, "train")
         self._outlined = [
-            [photo for photo in photos.load(data, name, "train") if photo.mask.any()]
-            for name in photos.WOUND_SETS
+            [photo for photo in self._pools.photos[pool] if photo.mask.any()] for pool in WOUND_SETS
         ]
         self._slightly_wounded = [
             photo
             for photo in self._outlined[0]
-            if _wounds(photo).span < 0.09 * max(photo.mask.shape)
+            if _wounds(photo).span < 0.09 * max(photo.mask.shape) and (photo.grade or 0) < DEEP
         ]
+        self._shares = {
+            self._graded: 0.6,
+            # The public grades follow a wound's colour. A clinic's need not.
+            self._ungraded_wound: 0 if dataset.is_imported(data) else 0.15,
+            self._intact: 0.14 if self._pools.has_intact_feet else 0,
+            self._repainted_frame: 0.11 if self._slightly_wounded else 0,
+        }
 
     def draw(self, rng: Generator) -> Sample:
-        kinds = (self._graded, self._ungraded_wound, self._intact, self._repainted_frame)
-        rgb, grades = kinds[rng.choice(len(kinds), p=(0.6, 0.15, 0.14, 0.11))](rng)
+        kinds, shares = list(self._shares), np.array(list(self._shares.values()))
+        rgb, grades = kinds[rng.choice(len(kinds), p=shares / shares.sum())](rng)
         if rng.random() < 0.2:  # a small or soft photo
             side = int(log_uniform(rng, 64, VIEW_PX))
             rgb = resized(resized(rgb, side, side), VIEW_PX, VIEW_PX)
@@ -53,11 +59,11 @@ class Samples:
     def _graded(self, rng: Generator) -> Sample:
         odds = np.where(np.array(list(self._by_grade)) >= 3, _SEVERE_ODDS, 1)
         grade = int(rng.choice(list(self._by_grade), p=odds / odds.sum()))
-        crop = _pick(rng, self._by_grade[grade]).rgb
+        crop = one_of(rng, self._by_grade[grade]).rgb
         return _by_marker(rng, _framed(rng, crop, 0.6, 1.3)), range(grade, grade + 1)
 
     def _ungraded_wound(self, rng: Generator) -> Sample:
-        photo = _pick(rng, self._outlined[rng.choice(3, p=(0.72, 0.1, 0.18))])
+        photo = one_of(rng, self._outlined[rng.choice(3, p=(0.72, 0.1, 0.18))])
         rings, _ = cv2.findContours(photo.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         largest = Window(*cv2.boundingRect(max(rings, key=cv2.contourArea)))
         near = crop_around(largest, Window.whole(photo.rgb)).slices
@@ -66,17 +72,17 @@ class Samples:
         return _by_marker(rng, _framed(rng, crop, 0.55, 1.2)), grades
 
     def _intact(self, rng: Generator) -> Sample:
-        pool, closest = (self._skin, 0.6) if rng.random() < 0.35 else (self._feet, 0.3)
-        rgb = _framed(rng, _pick(rng, pool).rgb, closest, 1.1)
-        if pool is self._feet and rng.random() < 0.4:
+        pool, closest = (Pool.INTACT_SKIN, 0.6) if rng.random() < 0.35 else (Pool.INTACT_FEET, 0.3)
+        rgb = _framed(rng, self._pools.pick(rng, pool).rgb, closest, 1.1)
+        if pool is Pool.INTACT_FEET and rng.random() < 0.4:
             size = int(log_uniform(rng, 12, 44))
-            piece = augment.cut_out(rng, _pick(rng, self._objects).rgb, size)
+            piece = augment.cut_out(rng, self._pools.pick(rng, Pool.OBJECTS).rgb, size)
             rgb = augment.paste(rng, rgb, augment.skin_coloured(rgb).astype(np.uint8), *piece)
         return _perhaps_blackened(rng, rgb, np.zeros(rgb.shape[:2], np.uint8))
 
     def _repainted_frame(self, rng: Generator) -> Sample:
         """A foot in a clinic, with its small ulcer painted out."""
-        photo = _pick(rng, self._slightly_wounded)
+        photo = one_of(rng, self._slightly_wounded)
         frame, wound = Window.whole(photo.rgb), _wounds(photo)
         rgb = photo.rgb.copy()
         near = wound.widened(1, frame).slices
@@ -117,10 +123,6 @@ def _possible_grades(bed: Pixels) -> range:
     red = np.mean(bed[:, 0] > 1.4 * bed[:, 1])
     lowest = 3 if black > 0.4 else 2 if red < 0.25 else 1
     return range(lowest, 3 if black < 0.08 else WORST_GRADE + 1)
-
-
-def _pick(rng: Generator, pool: list[LabelledPhoto]) -> LabelledPhoto:
-    return pool[rng.integers(len(pool))]
 
 
 def _wounds(photo: LabelledPhoto) -> Window:

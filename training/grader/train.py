@@ -23,7 +23,9 @@ def train(
 
     def batch_loss(network: GraderNetwork, rng: Generator) -> Tensor:
         views, ranges = zip(*(samples.draw(rng) for _ in range(_BATCH)), strict=True)
-        allowed = as_batch([np.isin(network.grades, grades) for grades in ranges])
+        # The highest grade means "or worse".
+        top = max(network.grades)
+        allowed = as_batch([np.isin(network.grades, np.minimum(it, top)) for it in ranges])
         known = allowed.any(1)  # not so for an intact foot, if the labels have no grade 0
         log_chances = network(as_batch(views)).log_softmax(1)[known]
         log_allowed = log_chances.masked_fill(~allowed[known], -torch.inf).logsumexp(1)

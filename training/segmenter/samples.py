@@ -7,29 +7,31 @@ import numpy as np
 from numpy.random import Generator
 
 from solewatch.analysis.outlining import SURVEY_PX
-from training import augment, photos
+from solewatch.errors import SetupError
+from training import augment
 from training.augment import log_uniform
-from training.photos import LabelledPhoto, Pixels
+from training.photos import Pixels, Pool
+from training.pools import Picture, Pools
 
 CROP_PX = 192
-_SHARES = {
-    "fuseg": 0.68,
-    "medetec/feet": 0.07,
-    "medetec/pressure": 0.12,
-    "no-wound/feet": 0.04,
-    "no-wound/skin": 0.025,
-    "no-wound/objects": 0.055,
+_SHARES: dict[str, float] = {
+    Pool.WOUNDS: 0.68,
+    Pool.FOOT_CLOSE_UPS: 0.07,
+    Pool.PRESSURE_SORES: 0.12,
+    Pool.INTACT_FEET: 0.04,
+    Pool.INTACT_SKIN: 0.025,
+    Pool.OBJECTS: 0.055,
     "clutter": 0.01,
 }
 _LEAST_DONOR_PX = 400
-_BLACKENED = {"no-wound/feet": 0.35, "no-wound/skin": 0.15}
+_BLACKENED: dict[str, float] = {Pool.INTACT_FEET: 0.35, Pool.INTACT_SKIN: 0.15}
 
 
 class Samples:
     def __init__(self, data: Path) -> None:
-        self._sets = {
-            name: photos.load(data, name, "train") for name in _SHARES if name != "clutter"
-        }
+        self._pools = Pools(data, "train")
+        if not self._pools.photos[Pool.WOUNDS]:
+            raise SetupError(f"A segmenter needs photos with a wound's mask, and {data} has none.")
 
     def draw(self, rng: Generator, side: int) -> tuple[Pixels, Pixels, bool]:
         """A crop, its wound mask (0-255) and whether its photo shows skin."""
@@ -37,22 +39,22 @@ class Samples:
         if name == "clutter":
             rgb, mask = augment.clutter(rng, side), np.zeros((side, side), np.uint8)
         else:
-            photo = self._pick(rng, name)
+            photo = self._pools.pick(rng, Pool(name))
             rgb, mask = augment.view(rng, photo.rgb, photo.mask, *_framing(rng, photo, side), side)
-        if name == "no-wound/objects":
+        if name == Pool.OBJECTS:
             rgb = augment.recolour(rng, rgb)
         if rng.random() < (0.03 if mask.any() else _BLACKENED.get(name, 0)):
             rgb, dead = augment.blacken(rng, rgb, mask)
             mask = np.maximum(mask, dead)
-        shows_skin = name not in ("clutter", "no-wound/objects")
+        shows_skin = name not in ("clutter", Pool.OBJECTS)
         if shows_skin and rng.random() < (0.1 if mask.any() else 0.35):
-            donor = self._pick(rng, "fuseg")
+            donor = self._pools.pick(rng, Pool.WOUNDS)
             if np.count_nonzero(donor.mask) > _LEAST_DONOR_PX:
                 rgb, mask = augment.transplant(rng, rgb, mask, donor.rgb, donor.mask)
         if rng.random() < (0.35 if side > CROP_PX else 0.08):
             rgb, mask = augment.from_further_off(rng, rgb, mask)
         if rng.random() < (0.3 if mask.any() else 0.45):
-            produce = self._pick(rng, "no-wound/objects").rgb
+            produce = self._pools.pick(rng, Pool.OBJECTS).rgb
             size = int(log_uniform(rng, 20, 110))
             rgb = augment.paste(rng, rgb, mask, *augment.cut_out(rng, produce, size))
         if rng.random() < 0.12:
@@ -61,11 +63,8 @@ class Samples:
         rgb = augment.degrade(rng, augment.relight(rng, rgb, mask))
         return rgb, mask, shows_skin
 
-    def _pick(self, rng: Generator, name: str) -> LabelledPhoto:
-        return self._sets[name][rng.integers(len(self._sets[name]))]
 
-
-def _framing(rng: Generator, photo: LabelledPhoto, side: int) -> tuple[tuple[float, float], float]:
+def _framing(rng: Generator, photo: Picture, side: int) -> tuple[tuple[float, float], float]:
     """The centre and width, in the photo's pixels, of a survey view or a close view."""
     height, width = photo.mask.shape
     survey_span = side * max(height, width) / SURVEY_PX * log_uniform(rng, 0.65, 1.55)
