@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from uuid import UUID
@@ -74,7 +75,8 @@ def reanalyse() -> None:
     from solewatch.worker import reanalysis
 
     with _clinic() as clinic:
-        patients = reanalysis.request(clinic, manifest.verify(clinic.settings.models_dir).hashes)
+        hashes = manifest.verify(clinic.settings.models_dir).analysis_hashes
+        patients = reanalysis.request(clinic, hashes)
     typer.echo(f"Patients queued: {patients}. `solewatch doctor` shows how many scans are left.")
 
 
@@ -90,6 +92,35 @@ def retry(
     typer.echo(f"Scans queued: {len(retried)}.")
     if others := sorted(map(str, set(scan_ids or ()) - set(retried))):
         raise SetupError(f"Unknown, voided or not failed: {', '.join(others)}.")
+
+
+@commands.command()
+def export_training_set(
+    folder: Annotated[
+        Path, typer.Argument(file_okay=False, help="A new or empty folder, or an earlier export.")
+    ],
+) -> None:
+    """Write consenting patients' reviewed photos, masks and grades, under pseudonyms."""
+    from rich.console import Console
+    from rich.progress import track
+
+    from solewatch.exports import training_set
+
+    console = Console(stderr=True)
+    bar = partial(track, description="Exporting", console=console, disable=not console.is_terminal)
+    with _clinic() as clinic:
+        done = training_set.export(clinic, folder, bar)
+    examples = done.examples
+    typer.echo(
+        f"Photos in {folder}: {len(examples)}. Patients: {len({it.pseudonym for it in examples})}. "
+        f"Masks: {sum(it.mask is not None for it in examples)}. "
+        f"Grades: {sum(it.label.grade is not None for it in examples)}. Removed: {done.removed}."
+    )
+    if examples:
+        typer.echo("They are not encrypted, and are still personal data.")
+    else:
+        typer.echo("A photo needs its patient's consent to training, and a clinician's review.")
+    _fail_if_lost(done.lost_photos)
 
 
 @keys.command()

@@ -30,6 +30,7 @@ _WHY_NO_AREA: dict[Exclusion | None, str] = {
     "no_wound": "No wound found",
     "cut_off": "Runs out of the photo",
     "no_scale": "No scale",
+    "unchecked_outline": "Unchecked outline",
 }
 _NO_WOUND: Content = {
     "title": "Not placed on a wound",

@@ -21,6 +21,9 @@ from solewatch.patients.tables import Member
 
 Helper = Literal["clinician", "carer"]
 
+TRAINING_EXPORT = "training_set.export"
+"""No account does it, yet the patient must see it."""
+
 _STAFF: tuple[Role, ...] = ("clinician", "admin")
 _MANAGERS: tuple[Role, ...] = ("patient", *_STAFF)
 _ACTION: dict[Helper, str] = {"clinician": "care_team", "carer": "carer"}
@@ -98,7 +101,7 @@ def access_log(call: Call, patient_id: UUID, paging: Paging) -> Page[AuditEntry]
     access.read(call, patient_id, "access_log.read", ("patient", "admin"))
     own = [user.id for user in access.members(call, patient_id, "patient")]
     by_others = AuditEvent.actor_id.not_in(own) | AuditEvent.action.not_like("%.read")
-    by_a_person = AuditEvent.actor_id.is_not(None)
+    by_a_person = AuditEvent.actor_id.is_not(None) | (AuditEvent.action == TRAINING_EXPORT)
     return audit_page(call, paging, AuditEvent.patient_id == patient_id, by_a_person, by_others)
 
 

@@ -9,6 +9,7 @@ from solewatch.clinical.risk import RedFlag
 from solewatch.db import now
 from solewatch.exports.wording import place
 from solewatch.history.schemas import HistoryEntry
+from solewatch.patients.sharing import TRAINING_EXPORT
 from solewatch.triage.schemas import AlertView
 from solewatch.wounds.schemas import WoundView
 
@@ -50,6 +51,7 @@ _WORDS = {
     "date_doubtful": "The date looks wrong",
     "cut_off": "Partly out of the photo",
     "no_scale": "No marker, so no size",
+    "unchecked_outline": "Outlined by an unchecked method",
     "length_mm": "Distance between the points",
     "photo_interval_days": "Days between photos",
     "redness_cm": "Redness (cm)",
@@ -97,6 +99,7 @@ _ACTIONS = {
     "carer.remove": "removed a carer",
     "consent.give": "allowed photos to train models",
     "consent.withdraw": "stopped photos training models",
+    TRAINING_EXPORT: "copied reviewed photos, without the name, to train models",
     "login.create": "made the patient's login",
     "reset_link.issue": "made a password link for someone with access",
 }
@@ -117,7 +120,7 @@ def answer(value: bool | float | str | None) -> str:
 
 
 def action(code: str) -> str:
-    if "export" in code:
+    if "export" in code and code not in _ACTIONS:
         return "downloaded the record"
     return _ACTIONS.get(code) or f"{'read' if code.endswith('.read') else 'changed'} the record"
 

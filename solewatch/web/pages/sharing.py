@@ -59,7 +59,10 @@ def issue_reset_link(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> 
 def access_log(page: CurrentPage, call: CurrentCall, patient_id: UUID, paging: Paged) -> Response:
     """One look at a record leaves many rows, so each person's run of them in a day is one line."""
     log = sharing.access_log(call, patient_id, Paging(paging.offset, _LOG_ROWS))
-    runs = groupby(log.items, lambda entry: (entry.actor, call.clinic.day_of(entry.at)))
+    runs = groupby(
+        log.items,
+        lambda it: (it.actor or it.action == sharing.TRAINING_EXPORT, call.clinic.day_of(it.at)),
+    )
     return page.show(
         "patient/access_log",
         patient=name_of(call, patient_id),

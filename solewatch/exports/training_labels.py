@@ -1,0 +1,70 @@
+"""What clinicians have vouched for in a patient's scans. Nothing else may teach a model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from solewatch.clinic import Work
+from solewatch.clinical.grades import DEEP, Grade
+from solewatch.scans import results, sightings
+from solewatch.scans.sightings import Sighting
+from solewatch.scans.tables import Scan
+from solewatch.wounds import service as wounds
+from solewatch.wounds.tables import Examination
+
+
+@dataclass(frozen=True)
+class Label:
+    scan_id: UUID
+    grade: int | None
+    outlined_in: UUID | None
+    """The analysis whose outlines, or lack of any, a clinician stands behind."""
+
+
+def of_patient(work: Work, patient_id: UUID) -> Iterator[Label]:
+    examinations = wounds.examinations(work, patient_id)
+    examination_of = sightings.examination_for(work.clinic, examinations)
+    # Such an examination may have opened a wound that its photo is not on.
+    found_at = {it.scan_id for it in examinations if it.scores["wagner"]["at_least"] > 0}
+    reviewed: defaultdict[Scan, list[Sighting]] = defaultdict(list)
+    for seen in sightings.of_patient(work, patient_id):
+        if seen.scan.reviewed_at and seen.scan.outcome != "retake":
+            reviewed[seen.scan].append(seen)
+    for scan, parts in reviewed.items():
+        grades = [_clinical_grade(seen, examination_of(seen)) for seen in parts]
+        label = _label(work, scan, any(seen.regions for seen in parts), grades, scan.id in found_at)
+        if label.grade is not None or label.outlined_in:
+            yield label
+
+
+def _clinical_grade(seen: Sighting, examination: Examination | None) -> Grade | None:
+    given = seen.clinician_grade()
+    if given is None:
+        return sightings.examined_grade(examination)
+    covers_all = seen.whole_scan and seen.scan.clinician_grade is not None
+    if covers_all or all(region.clinician_grade is not None for region in seen.regions):
+        return given
+    return given.model_copy(update={"or_worse": True})  # an ungraded ulcer may be the worst
+
+
+def _label(
+    work: Work, scan: Scan, has_outline: bool, grades: Sequence[Grade | None], lesion_found: bool
+) -> Label:
+    at_least = max((it.grade for it in grades if it), default=0)
+    grade = at_least if all(it and not it.or_worse for it in grades) else None
+    if not has_outline and (at_least > 0 or lesion_found):
+        # Something is there, so the mask is not empty. Only gangrene or an abscess needs no ulcer.
+        return Label(scan.id, grade if at_least >= DEEP else None, None)
+    if has_outline and grade == 0:  # unbroken skin and an ulcer cannot both be right
+        if _drawn_since_grading(work, scan):
+            return Label(scan.id, None, scan.analysis_id)
+        return Label(scan.id, grade, None)
+    return Label(scan.id, grade, scan.analysis_id)
+
+
+def _drawn_since_grading(work: Work, scan: Scan) -> bool:
+    stored = results.standing(work, scan)
+    if not (stored and stored.outline_source == "clinician" and scan.graded_at):
+        return False
+    return stored.created_at > scan.graded_at
