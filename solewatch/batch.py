@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from solewatch.analysis import manifest, pictures
+from solewatch.analysis import Outliner, manifest, pictures
 from solewatch.analysis.photo import MAX_BYTES
 from solewatch.analysis.scale import ScaleRequest
 from solewatch.config import Settings
@@ -39,14 +39,16 @@ def analyse_files(
             raise SetupError(f"Cannot create {out}: {error.strerror}.") from None
     first_with_stem = {file.stem.casefold(): file for file in reversed(files)}
     processes = min(len(files), os.cpu_count() or 1)
-    prepare = partial(child.load_models, settings.models_dir)
+    prepare = partial(child.load_models, settings.models_dir, settings.outliner)
     sandbox = Sandbox(processes, settings.analysis_timeout_s, prepare)
 
     def line(file: Path) -> dict[str, Any]:
         try:
             if out and (first := first_with_stem[file.stem.casefold()]) != file:
                 raise Problem("name_clash", f"Its pictures would overwrite those of {first}.")
-            result = sandbox.run(_analyse_file, settings.models_dir, file, scale, out)
+            result = sandbox.run(
+                _analyse_file, settings.models_dir, settings.outliner, file, scale, out
+            )
         except Problem as problem:
             result = {"error": {"code": problem.code, "message": problem.message}}
         except Crashed as crash:
@@ -58,14 +60,14 @@ def analyse_files(
 
 
 def _analyse_file(
-    models_dir: Path | None, file: Path, scale: ScaleRequest, out: Path | None
+    models_dir: Path | None, outliner: Outliner, file: Path, scale: ScaleRequest, out: Path | None
 ) -> dict[str, Any]:
     try:
         with file.open("rb") as opened:
             photo = opened.read(MAX_BYTES + 1)  # enough for a larger file to be refused
     except OSError as error:
         raise Problem("unreadable_file", f"Cannot read it: {error.strerror}.") from None
-    analysis = child.analyse(models_dir, photo, scale)
+    analysis = child.analyse(models_dir, photo, scale, outliner)
     if out:
         try:
             (out / f"{file.stem}.mask.png").write_bytes(pictures.mask_png(analysis))

@@ -19,6 +19,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from solewatch.analysis import Outliner
 from solewatch.analysis.scale import MarkerScale
 from solewatch.errors import SetupError
 
@@ -61,6 +62,7 @@ class Settings(BaseSettings):
     metrics_port: int | None = Field(None, ge=1, le=65535)
 
     models_dir: Path | None = None
+    outliner: Outliner = "network"
     marker_dictionary: str = "DICT_4X4_50"
     marker_mm: float = Field(20, ge=5, le=100)
     analysis_processes: int = Field(1, ge=1)

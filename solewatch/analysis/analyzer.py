@@ -1,17 +1,29 @@
 """The one way from a photo to its analysis, for the worker, the command line and model scoring."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from solewatch.analysis import geometry, grading, manifest, networks, outlining, quality, tissue
+from solewatch.analysis import (
+    Outliner,
+    geometry,
+    grading,
+    manifest,
+    networks,
+    outlining,
+    quality,
+    tissue,
+)
 from solewatch.analysis.grading import Grader
 from solewatch.analysis.manifest import Manifest
 from solewatch.analysis.markers import find_markers, marker_mask
 from solewatch.analysis.networks import Network, Window
-from solewatch.analysis.photo import Photo, decode
+from solewatch.analysis.outlining import WoundMap
+from solewatch.analysis.photo import Photo, Pixels, decode
 from solewatch.analysis.result import Analysis, QualityNote, Shape
 from solewatch.analysis.scale import MarkerScale, ScaleRequest, dictionary_of, find_scale
 
@@ -27,10 +39,15 @@ class Analyzer:
     segmenter: Network
     grader: Grader
     tissue: Network | None
+    outliner: Outliner = "network"
 
     @classmethod
-    def load(cls, folder: Path | None = None, threads: int = 1) -> Self:
-        """Raises `SetupError` if a model file is missing or altered."""
+    def load(
+        cls, folder: Path | None = None, threads: int = 1, outliner: Outliner = "network"
+    ) -> Self:
+        """Raises `SetupError` if a model file is missing or altered, or a library is missing."""
+        if outliner == "iacmsoce":
+            import_module("solewatch.analysis.iacmsoce")
         folder = folder or manifest.default_folder()
         listed = manifest.verify(folder)
         loaded = {
@@ -38,7 +55,7 @@ class Analyzer:
             for name in listed.analysis_hashes
         }
         grader = Grader(loaded["grader"], listed.grades)
-        return cls(listed, loaded["segmenter"], grader, loaded.get("tissue"))
+        return cls(listed, loaded["segmenter"], grader, loaded.get("tissue"), outliner)
 
     def analyze(self, data: bytes, scale: ScaleRequest = _DEFAULT_SCALE) -> Analysis:
         """Raises `Problem` if the file is no usable photo, or the scale does not fit it."""
@@ -51,14 +68,16 @@ class Analyzer:
 
         markers = find_markers(photo, dictionary_of(scale))
         under_markers = marker_mask(markers, photo.size, photo.rgb.shape)
-        found = outlining.map_wounds(self.segmenter, photo.rgb, under_markers)
-        if not found.shows_skin:
+        bare = grading.painted_out(photo.rgb, under_markers)
+        found = self._map_wounds(photo.rgb, bare, under_markers)
+        if found.shows_skin is False:
             return self._retake(photo, [*notes, quality.note("no_skin")])
+        if self.outliner != "network":
+            notes.append(quality.note("trial_method"))
 
         shapes = geometry.trace(found.logits, photo.size)
         found_scale, scale_notes = find_scale(photo, scale, markers, shapes)
         wounds = [window_of(photo, shape) for shape in shapes]
-        bare = grading.painted_out(photo.rgb, under_markers)
         grades = self.grader.grade_wounds(bare, wounds[:MAX_GRADED])
         regions = [
             geometry.measure(
@@ -66,7 +85,7 @@ class Analyzer:
                 id=index + 1,
                 image=photo.size,
                 scale=found_scale,
-                outline_error=self.manifest.outline_error_per_doubt * found.doubt(wounds[index]),
+                outline_error=self._outline_error(found, wounds[index]),
                 wagner_grade=grades[index].grade if index < len(grades) else None,
             )
             for index, shape in enumerate(shapes)
@@ -86,7 +105,22 @@ class Analyzer:
         )
         return geometry.with_regions(unmeasured, regions, found_scale)
 
+    def _map_wounds(self, rgb: Pixels, bare: Pixels, under_markers: NDArray[np.bool_]) -> WoundMap:
+        if self.outliner == "network":
+            return outlining.map_wounds(self.segmenter, rgb, under_markers)
+        from solewatch.analysis import iacmsoce
+
+        return iacmsoce.map_wounds(bare, under_markers)  # a marker's edges would draw the contour
+
+    def _outline_error(self, found: WoundMap, wound: Window) -> float | None:
+        if self.outliner != "network":
+            return None
+        return self.manifest.outline_error_per_doubt * found.doubt(wound)
+
     def _retake(self, photo: Photo, notes: list[QualityNote]) -> Analysis:
+        models = self.manifest.analysis_hashes
+        if self.outliner != "network":
+            models["segmenter"] = self.outliner
         return Analysis(
             outcome="retake",
             image=photo.size,
@@ -98,7 +132,7 @@ class Analyzer:
             area_cm2_range=None,
             wagner=None,
             tissue=None,
-            models=self.manifest.analysis_hashes,
+            models=models,
         )
 
 

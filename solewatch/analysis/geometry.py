@@ -35,7 +35,7 @@ def measure(
     id: int,
     image: ImageSize,
     scale: Scale | None,
-    outline_error: float,
+    outline_error: float | None,
     wagner_grade: int | None = None,
 ) -> Region:
     rings = [np.array(ring) for ring in (shape.outline, *shape.holes)]
@@ -67,9 +67,10 @@ def measure(
         polygons.edge_lengths(polygons.project(to_plane, _without_steps(ring))).sum()
         for ring in rings
     )
+    error = None if region.cut_off else outline_error
     sizes = {
         "area_cm2": _rounded(area_cm2),
-        "area_cm2_range": None if region.cut_off else _range(area_cm2, outline_error, scale),
+        "area_cm2_range": None if error is None else _range(area_cm2, error, scale),
         "length_cm": _rounded(math.dist(*axes[0]) / 10),
         "width_cm": _rounded(math.dist(*axes[1]) / 10),
         "perimeter_cm": _rounded(edge_mm / 10),
@@ -85,11 +86,11 @@ def with_regions(analysis: Analysis, regions: Sequence[Region], scale: Scale | N
     areas = [region.area_cm2 for region in regions if region.area_cm2 is not None]
     measured = scale is not None and outcome != "retake" and len(areas) == len(regions)
     cut_off = any(region.cut_off for region in regions)
+    errors = [region.outline_error for region in regions if region.outline_error is not None]
     area_range = None
-    if scale and measured and sum(areas) and not cut_off:
+    if scale and measured and sum(areas) and not cut_off and len(errors) == len(regions):
         # One model or one hand drew them all, so their errors are taken to go the same way.
-        error = np.average([region.outline_error for region in regions], weights=areas)
-        area_range = _range(sum(areas), float(error), scale)
+        area_range = _range(sum(areas), float(np.average(errors, weights=areas)), scale)
 
     stale = WOUND_CODES if scale == analysis.scale else WOUND_CODES | SCALE_CODES
     quality = [entry for entry in analysis.quality if entry.code not in stale]

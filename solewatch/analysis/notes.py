@@ -13,6 +13,8 @@ _RETAKE = {
 }
 _PHOTO = {
     "low_resolution": "The photo is small. Send the camera's original, not a copy from a chat app.",
+    "trial_method": "A trial method judged this photo. It often misses a wound or outlines "
+    "something else, so rely on your clinician's review.",
 }
 _WOUND = {
     "no_scale": "Put the marker beside the wound and take the photo again.",

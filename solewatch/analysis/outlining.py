@@ -26,7 +26,7 @@ _SURELY_NOT_WOUND = -12.0
 class WoundMap:
     logits: Logits
     """One for each pixel of the working picture; a wound is where they are positive."""
-    shows_skin: bool
+    shows_skin: bool | None
 
     def doubt(self, wound: Window) -> float:
         """How much of a wound the network is unsure of, as a share of its area."""

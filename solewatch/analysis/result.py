@@ -52,7 +52,9 @@ class Region(Shape):
     perimeter_cm: float | None = None
     length_axis: tuple[Point, Point]
     width_axis: tuple[Point, Point]
-    outline_error: float = Field(description="Standard deviation of the outline's log area")
+    outline_error: float | None = Field(
+        description="Standard deviation of the outline's log area; null if its method has none"
+    )
 
 
 class Wagner(Frozen):
@@ -79,4 +81,7 @@ class Analysis(Frozen):
     area_cm2_range: tuple[float, float] | None = Field(description="A 90% interval")
     wagner: Wagner | None
     tissue: Tissue | None
-    models: dict[str, str] = Field(description="The content hash of each model used")
+    models: dict[str, str] = Field(
+        description="The content hash of each model used. `segmenter` is `iacmsoce` where that "
+        "method drew the outline"
+    )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from solewatch.analysis import Outliner
 from solewatch.cli.scale import MarkerMm
 from solewatch.errors import Problem
 
@@ -35,6 +36,9 @@ def analyze(
     distance_mm: Annotated[
         float | None, typer.Option(help="From that camera to the wound.")
     ] = None,
+    outliner: Annotated[
+        Outliner | None, typer.Option(help="iacmsoce is for comparison, and far less accurate.")
+    ] = None,
 ) -> None:
     """Outline, measure and grade photos. Prints one JSON line each, in order."""
     from rich.console import Console
@@ -44,6 +48,7 @@ def analyze(
     from solewatch.config import load_settings
 
     settings = load_settings()
+    settings = settings.model_copy(update={"outliner": outliner or settings.outliner})
     scale = _scale(settings, marker_mm, reference, device.read() if device else None, distance_mm)
     files = batch.files_in(photos)
     lines = batch.analyse_files(settings, files, scale, out)

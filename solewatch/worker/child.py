@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from solewatch.analysis import pictures
+from solewatch.analysis import Outliner, pictures
 from solewatch.analysis.photo import decode
 from solewatch.analysis.result import Analysis
 from solewatch.analysis.scale import ScaleRequest
@@ -13,26 +13,28 @@ if TYPE_CHECKING:
     from solewatch.analysis.analyzer import Analyzer
 
 
-def load_models(folder: Path | None) -> None:
-    _analyzer(folder)
+def load_models(folder: Path | None, outliner: Outliner = "network") -> None:
+    analyzer(folder, outliner)
 
 
-def analyse(folder: Path | None, photo: bytes, scale: ScaleRequest) -> Analysis:
-    return _analyzer(folder).analyze(photo, scale)
+def analyse(
+    folder: Path | None, photo: bytes, scale: ScaleRequest, outliner: Outliner = "network"
+) -> Analysis:
+    return analyzer(folder, outliner).analyze(photo, scale)
 
 
 def analyse_with_preview(
-    folder: Path | None, photo: bytes, scale: ScaleRequest
+    folder: Path | None, photo: bytes, scale: ScaleRequest, outliner: Outliner = "network"
 ) -> tuple[Analysis, bytes]:
     decoded = decode(photo)
-    return _analyzer(folder).analyze_photo(decoded, scale), pictures.preview_of(decoded)
+    return analyzer(folder, outliner).analyze_photo(decoded, scale), pictures.preview_of(decoded)
 
 
 @cache
-def _analyzer(folder: Path | None) -> "Analyzer":
+def analyzer(folder: Path | None, outliner: Outliner) -> "Analyzer":
     import cv2
 
     from solewatch.analysis.analyzer import Analyzer
 
     cv2.setNumThreads(1)  # more photos at once come from more processes
-    return Analyzer.load(folder)
+    return Analyzer.load(folder, outliner=outliner)
