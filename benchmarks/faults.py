@@ -29,7 +29,7 @@ from solewatch.clinic import Clinic
 from solewatch.db import added
 from solewatch.demo.drawing import foot_photo
 from solewatch.loose_blobs import LooseBlob
-from solewatch.scans.tables import UNFINISHED, Scan, StoredAnalysis
+from solewatch.scans.tables import UNFINISHED, Preview, Scan, StoredAnalysis
 from solewatch.storage.errors import BlobMissing, BlobUnreadable
 from tests.harness import Site
 from tests.processes import wait_for
@@ -74,7 +74,7 @@ def run(stack: Stack, upload_count: int, fault_count: int, seed: int) -> Result:
                 time.sleep(chance.uniform(2, 5))
             for sending in sent:
                 sending.result()
-            strays |= _stored(stack.clinic) - _scan_ids(stack.clinic)
+            strays |= _stored(stack.clinic) - _held(stack.clinic)
 
     with suppress(AssertionError):  # what is left shows below
         wait_for(lambda: _is_idle(stack.clinic) or time.sleep(1), PATIENCE_S)
@@ -131,9 +131,9 @@ def _stored(clinic: Clinic) -> set[UUID]:
     return {UUID(blob.name) for blob in clinic.blobs.store.list()}
 
 
-def _scan_ids(clinic: Clinic) -> set[UUID]:
+def _held(clinic: Clinic) -> set[UUID]:
     with clinic.work() as work:
-        return set(work.db.scalars(select(Scan.id)))
+        return set(work.db.scalars(select(Scan.id).union_all(select(Preview.id))))
 
 
 def _check(clinic: Clinic, uploads: list[Upload]) -> list[str]:
@@ -163,7 +163,9 @@ def _check(clinic: Clinic, uploads: list[Upload]) -> list[str]:
         broken.append(f"{len(uploads)} uploads made {len(scans)} scans")
     if used_tries:
         broken.append(f"outages used up {used_tries} tries")
-    return broken + [f"the blob {name} is an orphan" for name in _stored(clinic) - scans.keys()]
+    stored, held = _stored(clinic), _held(clinic)
+    broken += [f"the blob {name} is held, but gone" for name in held - stored]
+    return broken + [f"the blob {name} is an orphan" for name in stored - held]
 
 
 def main() -> int:

@@ -12,6 +12,7 @@ from solewatch.bell import Bell
 from solewatch.config import Settings
 from solewatch.db import Base, now
 from solewatch.errors import forbidden
+from solewatch.head_start import HeadStart
 from solewatch.jobs import Jobs
 from solewatch.sandbox import Sandbox
 from solewatch.storage.blobs import Blobs
@@ -38,6 +39,7 @@ class Clinic:
     darkroom: Sandbox
     """Where requests decode photos, apart from the worker's analyses."""
     scan_finished: Bell = field(default_factory=Bell)
+    head_start: HeadStart = field(default_factory=HeadStart)
 
     def work(self) -> "Work":
         """For use in `with`: a transaction on nobody's behalf."""

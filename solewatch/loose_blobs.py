@@ -7,13 +7,12 @@ empty, older or another installation's never costs the store a photo.
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from sqlalchemy import ForeignKey, delete, select
+from sqlalchemy import ForeignKey, delete, insert, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from solewatch import keys
 from solewatch.clinic import Clinic, Work
-from solewatch.db import Base, Id, Stamp, added, now
-from solewatch.storage.errors import StorageUnavailable
+from solewatch.db import Base, Id, Stamp, now
 
 
 class LooseBlob(Base):
@@ -28,14 +27,21 @@ class LooseBlob(Base):
 def note(work: Work, blob_id: UUID) -> None:
     """Commit this before the blob is written."""
     fingerprint = keys.record_use(work.db, work.clinic.keyring)
-    added(work.db, LooseBlob(id=blob_id, fingerprint=fingerprint))
+    work.db.execute(insert(LooseBlob).values(id=blob_id, fingerprint=fingerprint))
 
 
-def claim(work: Work, blob_id: UUID) -> None:
-    """Commit this with the record that holds the blob."""
+def claim(work: Work, blob_id: UUID) -> bool:
+    """Commit this with the record that holds the blob. False if it may have been swept."""
     fresh = LooseBlob.id == blob_id, LooseBlob.noted_at > _cutoff(work.clinic)
-    if not work.db.scalar(delete(LooseBlob).where(*fresh).returning(LooseBlob.id)):
-        raise StorageUnavailable("The photo took so long to store that it may have been swept.")
+    return bool(work.db.scalar(delete(LooseBlob).where(*fresh).returning(LooseBlob.id)))
+
+
+def discard(clinic: Clinic, blob_id: UUID) -> None:
+    """Deletes the blob, unless a record has claimed it."""
+    with clinic.work() as work:  # the note stays unless the blob goes
+        taken = delete(LooseBlob).where(LooseBlob.id == blob_id).returning(LooseBlob.id)
+        if work.db.scalar(taken):
+            clinic.blobs.delete(str(blob_id))
 
 
 def sweep(clinic: Clinic) -> None:
@@ -43,10 +49,7 @@ def sweep(clinic: Clinic) -> None:
         stale = work.db.scalars(select(LooseBlob.id).where(LooseBlob.noted_at < _cutoff(clinic)))
         blob_ids = stale.all()
     for blob_id in blob_ids:
-        with clinic.work() as work:  # the note stays unless the blob goes
-            taken = delete(LooseBlob).where(LooseBlob.id == blob_id).returning(LooseBlob.id)
-            if work.db.scalar(taken):
-                clinic.blobs.delete(str(blob_id))
+        discard(clinic, blob_id)
 
 
 def _cutoff(clinic: Clinic) -> datetime:

@@ -34,6 +34,7 @@ def jpeg(colour=(200, 150, 130), size=(SIZE.width, SIZE.height), **options):
 
 
 PHOTO = jpeg()
+PREVIEW = jpeg(size=(1000, 750))
 
 
 def days_ago(days, hour=12):
@@ -90,13 +91,13 @@ def analysis(*outlines, grade=1, scaled=True, outcome=None, model="a"):
 class Scripted:
     """Takes the analysis process's place, so that a test knows each area and grade exactly."""
 
-    def __init__(self, outcome):
-        self.outcome = outcome
+    def __init__(self, outcome, preview=PREVIEW):
+        self.outcome, self.preview = outcome, preview
 
     def run(self, *_):
         if isinstance(self.outcome, Exception):
             raise self.outcome
-        return self.outcome
+        return self.outcome, self.preview
 
 
 class Site:

@@ -28,6 +28,7 @@ REPEAT_SHARE_OF_OUTLINE_ERROR = 0.25
 FALSE_CHANGE_RATE = 0.025
 
 STALL_DAYS = 28
+FOUR_WEEK_DAY, EIGHT_WEEK_DAY = 28, 56
 CHECK_WINDOW_DAYS = 7
 TARGET_SHARE_OF_BASELINE = 0.5
 
@@ -149,7 +150,7 @@ def trend(
     baseline, latest = course[0], course[-1]
     today = today or latest.day
     undisturbed = course[max((i for i, v in enumerate(course) if v.debrided), default=0) :]
-    four_week = _check(course, 28, today, half_passes=True)
+    four_week = _check(course, FOUR_WEEK_DAY, today, half_passes=True)
     behind_target = _behind_target(course, four_week)
     status = _status(course, undisturbed, behind_target)
     measurable = baseline.area_cm2 > 0
@@ -161,7 +162,7 @@ def trend(
         visits=visits,
         debrided_on=debrided_on,
         four_week=four_week,
-        eight_week=_check(course, 56, today, half_passes=False),
+        eight_week=_check(course, EIGHT_WEEK_DAY, today, half_passes=False),
         four_week_target_cm2=_target_cm2(baseline) if measurable else None,
         behind_target=behind_target,
         edge_advance_mm_per_week=_edge_advance_mm_per_week(undisturbed),

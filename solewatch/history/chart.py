@@ -12,10 +12,10 @@ from math import ceil, floor, log10
 from zoneinfo import ZoneInfo
 
 from solewatch.clinical.grades import Grade
-from solewatch.clinical.healing import Closure, Visit
+from solewatch.clinical.healing import FOUR_WEEK_DAY, Closure, Visit
 from solewatch.history.schemas import WoundHistory
 
-_TARGET_DUE = timedelta(days=28)
+_TARGET_DUE = timedelta(days=FOUR_WEEK_DAY)
 _SHORTEST_SPAN = timedelta(days=7)
 _MOST_AREA_STEPS = 5
 _DATE_LABEL_ROOM = 70

@@ -38,7 +38,7 @@ async def picture_response(
         lambda: pictures.get(state.clinic, request.state.actor, scan_id, kind, max_side),
         limiter=state.darkroom_queue,
     )
-    return Response(picture, media_type=pictures.MEDIA_TYPES[kind])
+    return Response(picture, media_type=pictures.media_type(kind))
 
 
 @router.get("/scans/{scan_id}/image", response_class=Jpeg)

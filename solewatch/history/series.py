@@ -21,18 +21,27 @@ def get(
     paging: Paging | None = None,
 ) -> History:
     access.read(call, patient_id, "history.read")
-    return describe(call, patient_id, first_day, last_day, paging)
+    return _arranged(call, courses.load(call, patient_id), first_day, last_day, paging)
 
 
-def describe(
+def whole_and_page(call: Call, patient_id: UUID, paging: Paging) -> tuple[History, History]:
+    access.read(call, patient_id, "history.read")
+    record = courses.load(call, patient_id)
+    return _arranged(call, record), _arranged(call, record, paging=paging)
+
+
+def describe(work: Work, patient_id: UUID, paging: Paging | None = None) -> History:
+    return _arranged(work, courses.load(work, patient_id), paging=paging)
+
+
+def _arranged(
     work: Work,
-    patient_id: UUID,
+    record: Record,
     first_day: date | None = None,
     last_day: date | None = None,
     paging: Paging | None = None,
 ) -> History:
     """Pages run backwards in time, so that a client which reads only one sees the newest scans."""
-    record = courses.load(work, patient_id)
     first_day, last_day = first_day or date.min, last_day or date.max
     shown = [
         seen

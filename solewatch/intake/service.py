@@ -66,6 +66,7 @@ def _accept(
         throttle.UPLOADS.spend(call, actor.id)
         loose_blobs.note(call, scan.id)
 
+    clinic.head_start.offer(scan.id, photo, scan.scale_request)
     # Never deleted if the commit below raises, since it may have gone through.
     clinic.blobs.put(str(scan.id), photo)
     with clinic.call(actor) as call:
@@ -164,7 +165,8 @@ def _scale_request(call: Call, form: ScanForm, header: Header) -> ScaleRequest:
 
 
 def _insert(call: Call, scan: Scan, form: ScanForm) -> ScanView:
-    loose_blobs.claim(call, scan.id)
+    if not loose_blobs.claim(call, scan.id):
+        raise StorageUnavailable("The photo took so long to store that it may have been swept.")
     if scan.wound_id:
         wounds.get(call, scan.patient_id, scan.wound_id)  # it may have gone meanwhile
     try:

@@ -26,7 +26,7 @@ from solewatch.storage.keys import Keyring, sealed_with
 Rows = list[dict[str, Any]]
 
 # These describe running processes and the live store, and mean nothing anywhere else.
-NOT_RECORDS = {"alembic_version", "keys_in_use", "leases", "loose_blobs"}
+NOT_RECORDS = {"alembic_version", "keys_in_use", "leases", "loose_blobs", "previews"}
 
 _MANIFEST = "manifest.json"
 _PHOTOS_AT_ONCE = 4

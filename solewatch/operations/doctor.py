@@ -17,7 +17,7 @@ from solewatch.db import connect, now
 from solewatch.errors import SetupError
 from solewatch.loose_blobs import LooseBlob
 from solewatch.operations.archive import each_photo
-from solewatch.scans.tables import UNFINISHED, Scan
+from solewatch.scans.tables import UNFINISHED, Preview, Scan
 from solewatch.storage.blobs import Blobs
 from solewatch.storage.errors import BlobUnreadable, StorageUnavailable
 from solewatch.worker.reanalysis import outdated
@@ -36,7 +36,7 @@ def examine(settings: Settings, read_photos: bool = False) -> Iterator[Finding]:
     yield from _settings(settings)
     hashes = None
     try:
-        hashes = manifest.verify(settings.models_dir).hashes
+        hashes = manifest.verify(settings.models_dir).analysis_hashes
         yield Finding("ok", "models", "Each file matches its hash.")
     except SetupError as error:
         yield Finding("fault", "models", str(error))
@@ -99,12 +99,15 @@ def _photos(engine: Engine, blobs: Blobs, read: bool) -> Iterator[Finding]:
         if hashlib.sha256(blobs.get(name)).hexdigest() != before[name]:
             raise BlobUnreadable(name)
 
+    def other_blobs() -> set[str]:
+        with Session(engine) as db:
+            return set(map(str, db.scalars(select(LooseBlob.id).union_all(select(Preview.id)))))
+
     # Scans come and go meanwhile, so only what holds both before and after counts.
-    before = digests()
+    before, others = digests(), other_blobs()
     stored = {blob.name for blob in blobs.store.list()} if blobs.store.is_set_up() else set()
     lost = each_photo(list(before), verify) if read else before.keys() - stored
-    with Session(engine) as db:
-        loose = set(map(str, db.scalars(select(LooseBlob.id))))
+    others |= other_blobs()
     after = digests()
 
     if lost := sorted(after.keys() & lost):
@@ -112,7 +115,7 @@ def _photos(engine: Engine, blobs: Blobs, read: bool) -> Iterator[Finding]:
     else:
         state = "intact" if read else "there"
         yield Finding("ok", "photos", f"Each scan's photo is {state} ({len(before)}).")
-    if strays := stored - loose - before.keys() - after.keys():
+    if strays := stored - others - before.keys() - after.keys():
         text = f"Blobs that this database does not know, and will leave alone: {len(strays)}."
         yield Finding("note", "photos", text)
 

@@ -9,6 +9,7 @@ from solewatch.clinic import Clinic
 from solewatch.keys import KeyInUse
 from solewatch.loose_blobs import LooseBlob
 from solewatch.operations.archive import each_photo
+from solewatch.scans import previews
 from solewatch.scans.tables import Scan
 
 
@@ -39,7 +40,7 @@ def rotate(clinic: Clinic) -> Rotation:
 
 
 def _retire_all_but(clinic: Clinic, current: str, rotation: Rotation) -> None:
-    """An upload from here on records its key again, and one from before is loose or a scan."""
+    """An upload from here on records its key again, and one from before is loose or held."""
     unused = KeyInUse.fingerprint.not_in(select(LooseBlob.fingerprint))
     with clinic.work() as work:
         work.db.execute(delete(KeyInUse).where(KeyInUse.fingerprint != current, unused))
@@ -50,13 +51,15 @@ def _retire_all_but(clinic: Clinic, current: str, rotation: Rotation) -> None:
 def _reseal_unseen(clinic: Clinic, rotation: Rotation) -> bool:
     """Says whether any had an older key."""
     with clinic.work() as work:
-        names = set(map(str, work.db.scalars(select(Scan.id)))) - rotation.seen
-    before = len(rotation.resealed)
+        photos = set(map(str, work.db.scalars(select(Scan.id))))
+        names = (photos | previews.blob_names(work)) - rotation.seen
+    resealed: set[str] = set()
 
     def reseal(name: str) -> None:
         if clinic.blobs.rotate(name):
-            rotation.resealed.append(name)
+            resealed.add(name)
 
-    rotation.lost_photos += each_photo(list(names), reseal)
+    rotation.lost_photos += photos.intersection(each_photo(list(names), reseal))
+    rotation.resealed += photos & resealed
     rotation.seen |= names
-    return len(rotation.resealed) > before
+    return bool(resealed)

@@ -50,8 +50,8 @@ def add_model_result(work: Work, scan: Scan, analysis: Analysis) -> None:
 
 
 def add_correction(work: Work, scan: Scan, analysis: Analysis, source: OutlineSource) -> None:
-    scan.version += 1
-    stored = _store(work, scan, analysis, f"edit {scan.version}", source, by_model=False)
+    """One at most for each edit of the scan. It is named after the version that the edit makes."""
+    stored = _store(work, scan, analysis, f"edit {scan.version + 1}", source, by_model=False)
     _adopt(work, scan, stored, analysis)
 
 

@@ -16,7 +16,14 @@ from solewatch.scans.tables import Measurement, Scan
 from solewatch.wounds.tables import Examination
 
 Exclusion = Literal[
-    "not_analysed", "retake", "no_wound", "unplaced", "date_doubtful", "cut_off", "no_scale"
+    "not_analysed",
+    "retake",
+    "no_wound",
+    "unplaced",
+    "date_doubtful",
+    "unchecked_outline",
+    "cut_off",
+    "no_scale",
 ]
 
 
@@ -41,6 +48,8 @@ class Sighting:
             return "unplaced" if self.regions else "no_wound"
         if self.scan.date_doubtful:
             return "date_doubtful"
+        if any(region.outline_error is None for region in self.regions):
+            return "unchecked_outline"
         if any(region.cut_off for region in self.regions):
             return "cut_off"
         return "no_scale" if self.total("area_cm2") is None else None
@@ -52,7 +61,7 @@ class Sighting:
     def reading(self) -> Reading | None:
         if self.excluded:
             return None
-        errors = [repeat_error(r.outline_error, r.scale_error or 0) for r in self.regions]
+        errors = [repeat_error(r.outline_error or 0, r.scale_error or 0) for r in self.regions]
         areas = [region.area_cm2 or 0 for region in self.regions]
         return Reading(
             captured_at=self.scan.captured_at,

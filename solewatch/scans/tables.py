@@ -75,6 +75,16 @@ class Scan(Base):
     """What triage found in it."""
 
 
+class Preview(Base):
+    """Its picture is the blob named by its id."""
+
+    __tablename__ = "previews"
+    __table_args__ = (UniqueConstraint("scan_id"),)
+
+    id: Mapped[Id]
+    scan_id: Mapped[UUID] = part_of("scans.id", index=False)
+
+
 class StoredAnalysis(Base):
     """Never changed: a correction or a newer model adds a row."""
 
@@ -114,7 +124,7 @@ class Measurement(Base):
     length_cm: Mapped[float | None]
     width_cm: Mapped[float | None]
     perimeter_cm: Mapped[float | None]
-    outline_error: Mapped[float]
+    outline_error: Mapped[float | None]
     scale_error: Mapped[float | None]
     model_grade: Mapped[int | None]
     clinician_grade: Mapped[int | None]

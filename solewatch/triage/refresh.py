@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy import select
 
 from solewatch.clinic import Clinic, Work
+from solewatch.clinical.healing import FOUR_WEEK_DAY
 from solewatch.clinical.risk import ESTIMATES, in_order
 from solewatch.db import now
 from solewatch.patients.tables import Patient
@@ -97,7 +98,7 @@ def _schedule(
             overdue.append(Finding("photo_overdue", f"{wound_id} {chase_on}", wound_id=wound_id))
         turning_days.append(chase_on)
         if baseline := course.trend.baseline:
-            turning_days.append(baseline.day + timedelta(days=28))
+            turning_days.append(baseline.day + timedelta(days=FOUR_WEEK_DAY))
 
     patient.photo_due_on = min(due_days, default=None)
     zone = clinic.settings.timezone

@@ -17,7 +17,7 @@ from solewatch.sandbox import Sandbox
 from solewatch.scans import placement, results
 from solewatch.scans.tables import Scan, StoredAnalysis
 from solewatch.triage.refresh import refresh
-from solewatch.worker.scans import outcome_of
+from solewatch.worker.scans import Examined, outcome_of
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +47,9 @@ def reanalyse(clinic: Clinic, sandbox: Sandbox, hashes: Mapping[str, str], patie
         scales = dict(work.db.execute(select(Scan.id, Scan.scale_request).where(*theirs)).all())
     analyses = {}
     for scan_id, scale in scales.items():
-        if isinstance(outcome := outcome_of(clinic, sandbox, scan_id, scale), Analysis):
-            analyses[scan_id] = outcome
+        # Another outliner's results stay out of trends, so it would wipe this one.
+        if isinstance(outcome := outcome_of(clinic, sandbox, scan_id, scale, "network"), Examined):
+            analyses[scan_id] = outcome.analysis
         else:
             log.warning("A scan keeps its old analysis", extra={"fields": {"scan": str(scan_id)}})
 

@@ -21,9 +21,9 @@ _TWO_DAYS_OF_TRIES = {"longest_pause_s": 600, "max_tries": 300}
 @contextmanager
 def running(clinic: Clinic) -> Iterator[None]:
     settings = clinic.settings
-    hashes = manifest.verify(settings.models_dir).hashes
+    hashes = manifest.verify(settings.models_dir).analysis_hashes
     sweep_every_s = max(1, min(30, round(settings.upload_timeout_s / 2)))
-    prepare = partial(child.load_models, settings.models_dir)
+    prepare = partial(child.load_models, settings.models_dir, settings.outliner)
     sandbox = Sandbox(settings.analysis_processes, settings.analysis_timeout_s, prepare)
     by_name = {
         jobs.ANALYSE: Job(lambda scan_id: scans.analyse(clinic, sandbox, UUID(scan_id))),
@@ -37,7 +37,8 @@ def running(clinic: Clinic) -> Iterator[None]:
     }
     # Two more than can run, so that the next photo is fetched while this one is analysed.
     slots = settings.analysis_processes + 2
-    with closing(sandbox):
+    examine = partial(scans.examine, clinic, sandbox, outliner=settings.outliner)
+    with closing(sandbox), clinic.head_start.accepting(examine):
         sandbox.start()
         with jobs.running(clinic.engine, by_name, slots, timedelta(seconds=settings.job_lease_s)):
             yield

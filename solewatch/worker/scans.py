@@ -4,12 +4,14 @@ Any error that escapes here is an outage: the job is retried, and no try of the 
 """
 
 import logging
+from typing import NamedTuple
 from uuid import UUID
 
 from pydantic import TypeAdapter
 from sqlalchemy import update
 
 from solewatch import jobs
+from solewatch.analysis import Outliner
 from solewatch.analysis.result import Analysis
 from solewatch.analysis.scale import ScaleRequest
 from solewatch.audit import service as audit
@@ -21,6 +23,7 @@ from solewatch.metrics import CRASHES, SCANS_FINISHED, STAGE_SECONDS
 from solewatch.patients import access
 from solewatch.sandbox import Crashed, Sandbox
 from solewatch.scans import results
+from solewatch.scans.previews import NewPreview
 from solewatch.scans.tables import UNFINISHED, Scan
 from solewatch.triage.refresh import refresh
 from solewatch.worker import child
@@ -31,23 +34,70 @@ log = logging.getLogger(__name__)
 _scale_request: TypeAdapter[ScaleRequest] = TypeAdapter(ScaleRequest)
 
 
-def analyse(clinic: Clinic, sandbox: Sandbox, scan_id: UUID) -> None:
-    with clinic.work() as work:
-        claim = update(Scan).where(Scan.id == scan_id, Scan.status.in_(UNFINISHED))
-        claim = claim.values(status="processing")
-        claimed = work.db.execute(claim.returning(Scan.scale_request, Scan.uploaded_at)).first()
-    if claimed is None:
-        return  # an earlier run finished it, or its patient was erased
-    STAGE_SECONDS.labels("wait").observe((now() - claimed.uploaded_at).total_seconds())
-    outcome = outcome_of(clinic, sandbox, scan_id, claimed.scale_request)
+class Examined(NamedTuple):
+    analysis: Analysis
+    preview: bytes
 
-    with STAGE_SECONDS.labels("commit").time(), clinic.work() as work:
+
+Outcome = Examined | Problem | Crashed
+
+
+def analyse(clinic: Clinic, sandbox: Sandbox, scan_id: UUID) -> None:
+    with clinic.head_start.job(scan_id) as begun:
+        with clinic.work() as work:
+            claim = update(Scan).where(Scan.id == scan_id, Scan.status.in_(UNFINISHED))
+            claim = claim.values(status="processing")
+            claimed = work.db.execute(claim.returning(Scan.scale_request, Scan.uploaded_at)).first()
+            if claimed is None:
+                return  # an earlier run finished it, or its patient was erased
+            preview = NewPreview(work)
+        STAGE_SECONDS.labels("wait").observe((now() - claimed.uploaded_at).total_seconds())
+        try:
+            how = claimed.scale_request, clinic.settings.outliner
+            outcome = begun.result() if begun else outcome_of(clinic, sandbox, scan_id, *how)
+            with STAGE_SECONDS.labels("commit").time():
+                _commit(clinic, scan_id, outcome, preview)
+        finally:
+            preview.tidy()
+
+
+def outcome_of(
+    clinic: Clinic, sandbox: Sandbox, scan_id: UUID, scale_request: object, outliner: Outliner
+) -> Outcome:
+    try:
+        with STAGE_SECONDS.labels("fetch").time():
+            photo = original(clinic, scan_id)
+    except Problem as loss:
+        return loss
+    return examine(clinic, sandbox, photo, scale_request, outliner)
+
+
+def examine(
+    clinic: Clinic, sandbox: Sandbox, photo: bytes, scale_request: object, outliner: Outliner
+) -> Outcome:
+    scale, models = _scale_request.validate_python(scale_request), clinic.settings.models_dir
+    try:
+        with STAGE_SECONDS.labels("analyse").time():
+            found = sandbox.run(child.analyse_with_preview, models, photo, scale, outliner)
+            return Examined(*found)
+    except Crashed as crash:
+        CRASHES.inc()
+        return crash
+    except Problem as refusal:
+        return refusal
+
+
+def _commit(clinic: Clinic, scan_id: UUID, outcome: Outcome, preview: NewPreview) -> None:
+    if isinstance(outcome, Examined):
+        preview.write(outcome.preview)
+    with clinic.work() as work:
         try:
             scan = access.lock_owner(work, Scan, scan_id)
         except Problem:
             return  # erased meanwhile
         if scan.status not in UNFINISHED or not _apply(work, scan, outcome):
             return
+        preview.attach(work, scan_id)
         audit.record(work, "scan.analyse", scan.patient_id, scan.id)
         result = scan.failure_code or "done"
         refresh(work, scan.patient_id)
@@ -55,29 +105,13 @@ def analyse(clinic: Clinic, sandbox: Sandbox, scan_id: UUID) -> None:
     SCANS_FINISHED.labels(result).inc()
 
 
-def outcome_of(
-    clinic: Clinic, sandbox: Sandbox, scan_id: UUID, scale_request: object
-) -> Analysis | Problem | Crashed:
-    scale = _scale_request.validate_python(scale_request)
-    try:
-        with STAGE_SECONDS.labels("fetch").time():
-            photo = original(clinic, scan_id)
-        with STAGE_SECONDS.labels("analyse").time():
-            return sandbox.run(child.analyse, clinic.settings.models_dir, photo, scale)
-    except Crashed as crash:
-        CRASHES.inc()
-        log.warning("An analysis failed: %s", crash, extra={"fields": {"scan": str(scan_id)}})
-        return crash
-    except Problem as refusal:
-        return refusal
-
-
-def _apply(work: Work, scan: Scan, outcome: Analysis | Problem | Crashed) -> bool:
+def _apply(work: Work, scan: Scan, outcome: Outcome) -> bool:
     """Says whether the scan is now finished."""
-    if isinstance(outcome, Analysis):
-        results.add_model_result(work, scan, outcome)
+    if isinstance(outcome, Examined):
+        results.add_model_result(work, scan, outcome.analysis)
         return True
     if isinstance(outcome, Crashed):
+        log.warning("An analysis failed: %s", outcome, extra={"fields": {"scan": str(scan.id)}})
         scan.crashes += 1
         if scan.crashes < MAX_CRASHES:
             scan.status = "queued"

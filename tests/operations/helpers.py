@@ -21,7 +21,7 @@ from solewatch.install import open_clinic
 from tests.harness import Site
 from tests.processes import environment
 
-BOOKKEEPING = ("alembic_version", "keys_in_use", "leases", "loose_blobs")
+BOOKKEEPING = ("alembic_version", "keys_in_use", "leases", "loose_blobs", "previews")
 
 
 def command(values, *arguments, status=0):

@@ -5,6 +5,7 @@ from uuid import UUID
 import pytest
 
 from solewatch.operations.archive import Archive
+from solewatch.scans import previews
 from solewatch.storage.keys import new_key
 from tests.harness import analysis, circle, jpeg, ok, unique
 from tests.operations.helpers import (
@@ -22,8 +23,9 @@ from tests.processes import wait_for
 
 
 def photos_in(site):
-    blobs = site.clinic.blobs
-    return {blob.name: blobs.get(blob.name) for blob in blobs.store.list()}
+    with site.clinic.work() as work:
+        blobs, derived = site.clinic.blobs, previews.blob_names(work)
+    return {it.name: blobs.get(it.name) for it in blobs.store.list() if it.name not in derived}
 
 
 def add_scan(patient):

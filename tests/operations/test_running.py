@@ -192,7 +192,8 @@ def test_job_rows_hold_ids_alone(day):
 def test_no_photo_token_or_password_is_stored_in_the_clear(day):
     with opened(day.values) as site:
         blobs = site.clinic.blobs
-        assert [blobs.get(blob.name) for blob in blobs.store.list()] == [PHOTO, PHOTO]
+        opened_blobs = [blobs.get(blob.name) for blob in blobs.store.list()]  # previews among them
+        assert opened_blobs.count(PHOTO) == 2
     secrets = [text for text in private(day) if text != keys_of(day.values).strip()]
     if day.composed:
         stored = everything_in(day.composed.s3.folder)

@@ -14,6 +14,7 @@ def test_a_redrawn_outline_enters_the_trend_and_the_models_version_stays(patient
     scan = patient.scan(4)
     reviewed = nurse.review(scan, regions=[{"outline": circle(1)}], wagner_grade=2, message="Good")
 
+    assert reviewed["version"] == scan["version"] + 1
     assert reviewed["analysis"]["area_cm2"] == pytest.approx(1, rel=0.01)
     assert reviewed["grade"] == {
         "grade": 2,

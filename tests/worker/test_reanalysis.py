@@ -2,7 +2,7 @@ from solewatch.analysis import manifest
 from solewatch.errors import Problem
 from solewatch.sandbox import Crashed
 from solewatch.worker import reanalysis
-from tests.harness import analysis, circle, days_ago, ok
+from tests.harness import PREVIEW, analysis, circle, days_ago, ok
 from tests.operations.helpers import command, opened, waiting_jobs
 
 NEWER = {"segmenter": "b", "grader": "b"}
@@ -15,7 +15,7 @@ class Sequence:
         self.steps = list(steps)
 
     def run(self, *_):
-        return self.steps.pop(0)()
+        return self.steps.pop(0)(), PREVIEW
 
 
 def newer(area_cm2):
@@ -67,7 +67,7 @@ def test_a_done_scan_never_becomes_failed(site, patient):
 
 def test_only_patients_with_older_results_are_queued(tmp_path):
     values = {"data_dir": tmp_path}
-    current = analysis(circle(2)).model_copy(update={"models": manifest.verify().hashes})
+    current = analysis(circle(2)).model_copy(update={"models": manifest.verify().analysis_hashes})
     with opened(values) as site:
         behind = site.patient()
         for days in (7, 0):

@@ -33,11 +33,11 @@ def test_the_worker_reanalyses_and_finishes_erasures(tmp_path):
                 assert store.exists(erased)
             wait_for(lambda: not store.exists(erased))
         newest = stayer.read(f"/scans/{kept}/analyses")[-1]
-        assert newest["analysis"]["models"] == manifest.verify().hashes
+        assert newest["analysis"]["models"] == manifest.verify().analysis_hashes
 
 
 def test_photos_that_take_the_process_down_fail_and_block_no_other(tmp_path, monkeypatch):
-    monkeypatch.setattr(child, "analyse", traps.analyse)
+    monkeypatch.setattr(child, "analyse_with_preview", traps.analyse)
     causes = {"crash": "its process ended", "hang": "it took over 4 s", "raise": "ValueError"}
     # A lease shorter than the hang, which must not make the job pass for an abandoned one.
     with opened({"data_dir": tmp_path, "analysis_timeout_s": 4, "job_lease_s": 3}) as site:

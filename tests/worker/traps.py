@@ -5,17 +5,17 @@ import signal
 import time
 from pathlib import Path
 
-from solewatch.worker.child import analyse as really_analyse
+from solewatch.worker.child import analyse_with_preview
 
 
-def analyse(folder, photo, scale):
+def analyse(folder, photo, *options):
     if b"trap: crash" in photo:
         os.kill(os.getpid(), signal.SIGKILL)
     if b"trap: hang" in photo:
         hang()
     if b"trap: raise" in photo:
         raise ValueError("Ada Obi")
-    return really_analyse(folder, photo, scale)
+    return analyse_with_preview(folder, photo, *options)
 
 
 def load():
