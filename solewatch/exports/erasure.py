@@ -12,6 +12,7 @@ from solewatch.db import is_embedded
 from solewatch.errors import Problem
 from solewatch.patients import access
 from solewatch.patients.tables import Patient
+from solewatch.scans import previews
 from solewatch.scans.tables import Scan
 from solewatch.storage.errors import StorageUnavailable
 
@@ -32,16 +33,16 @@ def erase(clinic: Clinic, actor: Actor, patient_id: UUID, password: str | None) 
             logins.confirm_password(call, password)
         access.write(call, patient_id, "patient.erase", _ROLES)
         theirs = select(Scan.id).where(Scan.patient_id == patient_id)
-        scan_ids = [str(scan_id) for scan_id in call.db.scalars(theirs)]
+        blob_names = [*map(str, call.db.scalars(theirs)), *previews.blob_names(call, patient_id)]
         own_login = [user.id for user in access.members(call, patient_id, "patient")]
         # Every other row is part of one of these two, and the database takes it along.
         call.db.execute(delete(Patient).where(Patient.id == patient_id))
         call.db.execute(delete(User).where(User.id.in_(own_login)))
-        if scan_ids:
-            call.enqueue(ERASE_BLOBS, *scan_ids)
+        if blob_names:
+            call.enqueue(ERASE_BLOBS, *blob_names)
 
     try:
-        erase_blobs(clinic, *scan_ids)
+        erase_blobs(clinic, *blob_names)
     except StorageUnavailable:
         log.warning("An erased patient's photos cannot go yet, so the worker will delete them")
     if is_embedded(clinic.engine):
@@ -52,7 +53,7 @@ def erase(clinic: Clinic, actor: Actor, patient_id: UUID, password: str | None) 
             connection.invalidate()
 
 
-def erase_blobs(clinic: Clinic, *scan_ids: str) -> None:
+def erase_blobs(clinic: Clinic, *blob_names: str) -> None:
     """The job. It is safe to repeat, and raises while the store is down or a backup runs."""
-    for scan_id in scan_ids:
-        clinic.blobs.delete(scan_id)
+    for name in blob_names:
+        clinic.blobs.delete(name)

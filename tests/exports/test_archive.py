@@ -15,6 +15,7 @@ from tests.harness import PHOTO, ok, refused
 
 # Any other table must be in the archive, so a new one fails here until it is put on one side.
 ABOUT_NO_PATIENT = {"counters", "keys_in_use", "leases", "loose_blobs"}
+MADE_FROM_THE_PHOTOS = {"previews"}
 THE_PATIENTS_ALONE = {"users", "logins", "devices", "audit_events"}
 
 
@@ -38,7 +39,7 @@ def records(files):
 def test_no_table_or_column_of_patient_data_is_left_out(full, monkeypatch):
     monkeypatch.setattr(archive, "_BATCH_ROWS", 3)
     held = records(download(full, full))
-    for name in tables.metadata.tables.keys() - ABOUT_NO_PATIENT:
+    for name in tables.metadata.tables.keys() - ABOUT_NO_PATIENT - MADE_FROM_THE_PHOTOS:
         assert held.get(name), f"the archive has no row of {name}"
         columns = set(tables.metadata.tables[name].columns.keys())
         assert held[name][0].keys() == columns - {"password_hash"}

@@ -22,13 +22,13 @@ router = page_router()
 @router.get("/patients/{patient_id}/history")
 def history_page(page: CurrentPage, call: CurrentCall, patient_id: UUID, paging: Paged) -> Response:
     """Each chart covers the whole series, whichever page of photos is listed."""
-    whole = series.get(call, patient_id)
+    whole, listed = series.whole_and_page(call, patient_id, paging)
     voided = select(Scan).where(Scan.patient_id == patient_id, Scan.voided_at.is_not(None))
     return page.show(
         "patient/history",
         patient=patients.get(call, patient_id),
         whole=whole,
-        listed=series.describe(call, patient_id, paging=paging),
+        listed=listed,
         voided=call.db.scalars(voided.order_by(Scan.captured_at.desc())).all(),
     )
 

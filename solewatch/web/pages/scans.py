@@ -9,6 +9,7 @@ from solewatch.accounts.routing import CurrentActor, CurrentCall, CurrentClinic
 from solewatch.care import messages, wounds
 from solewatch.fields import Paging
 from solewatch.history import scan as scans
+from solewatch.history.pictures import Kind
 from solewatch.history.router import picture_response
 from solewatch.patients import service as patients
 from solewatch.review import filing
@@ -22,7 +23,11 @@ from solewatch.web.routing import page_router
 router = page_router()
 
 _WAIT_S = 20
-_SIDE_PX = {"thumbnail": None, "photo": 1280, "detail": 2560}
+_PICTURES: dict[str, tuple[Kind, int | None]] = {
+    "thumbnail": ("thumbnail", None),
+    "photo": ("preview", None),
+    "detail": ("image", 2560),
+}
 
 
 @router.get("/scans/{scan_id}")
@@ -49,8 +54,7 @@ async def progress(clinic: CurrentClinic, actor: CurrentActor, scan_id: UUID) ->
 async def picture(
     request: Request, scan_id: UUID, size: Literal["thumbnail", "photo", "detail"]
 ) -> Response:
-    kind: Literal["thumbnail", "image"] = "thumbnail" if size == "thumbnail" else "image"
-    return await picture_response(request, scan_id, kind, _SIDE_PX[size])
+    return await picture_response(request, scan_id, *_PICTURES[size])
 
 
 @router.post("/scans/{scan_id}/place")

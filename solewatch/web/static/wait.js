@@ -6,7 +6,7 @@ async function hasNews(url) {
   try {
     const reply = await fetch(url, { redirect: "manual" });
     // Logged out, or no longer allowed: the page itself will say so.
-    return reply.ok ? (await reply.json()).finished : reply.status < 500;
+    return reply.ok ? (await reply.json()).finished : reply.status < 500 && reply.status !== 429;
   } catch {
     return false;
   }
