@@ -10,6 +10,7 @@ import io
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +24,8 @@ from torch import Tensor, nn
 from benchmarks.phone_photos import phone_photos
 from solewatch.analysis import networks
 from solewatch.analysis.analyzer import Analyzer
+from solewatch.analysis.networks import Logits, Network
+from solewatch.analysis.photo import Pixels
 from training.backbones import Normalise
 from training.weights import write_onnx
 
@@ -69,6 +72,36 @@ def cpu_ms(job: Callable[[bytes], object], photo: bytes) -> float:
     return 1000 * float(np.median(times))
 
 
+def read_least(photo: bytes) -> None:
+    """In grey at an eighth of the size: every bit must still pass through the Huffman decoder."""
+    image = Image.open(io.BytesIO(photo))
+    image.draft("L", (1, 1))
+    image.load()
+
+
+def networks_ms(analyzer: Analyzer, files: list[bytes]) -> float:
+    seconds = []
+
+    def timed(network: Network) -> Network:
+        def run(batch: Pixels) -> list[Logits]:
+            start = time.process_time()
+            outputs = network(batch)
+            seconds.append(time.process_time() - start)
+            return outputs
+
+        return run
+
+    watched = replace(
+        analyzer,
+        segmenter=timed(analyzer.segmenter),
+        grader=replace(analyzer.grader, network=timed(analyzer.grader.network)),
+        tissue=analyzer.tissue and timed(analyzer.tissue),
+    )
+    for file in files:
+        watched.analyze(file)
+    return 1000 * sum(seconds) / len(files)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the public photo sets")
@@ -87,10 +120,13 @@ def main() -> None:
     files = phone_photos(data)
     measured = sum(analyzer.analyze(file).area_cm2_range is not None for file in files)
     ours, theirs = np.array([(cpu_ms(analyzer.analyze, f), cpu_ms(usual, f)) for f in files]).T
+    reading = np.mean([cpu_ms(read_least, file) for file in files])
     ratio = theirs.mean() / ours.mean()
     megabytes = np.mean([len(file) for file in files]) / 1e6
     print(f"{len(files)} photos of {megabytes:.1f} MB; a wound was measured in {measured}")
     print(f"Solewatch       {ours.mean():6.1f} ms (slowest {ours.max():.1f})")
+    print(f"  networks      {networks_ms(analyzer, files):6.1f} ms")
+    print(f"  reading the JPEG at all takes {reading:.1f} ms")
     print(f"Usual pipeline  {theirs.mean():6.1f} ms")
     print(f"{ratio:.1f}× faster; the target is {TARGET_RATIO}×")
     sys.exit(int(ratio < TARGET_RATIO))

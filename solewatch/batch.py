@@ -1,6 +1,7 @@
 """Analyses many files at once, a child process for each core."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from solewatch.analysis import Outliner, manifest, pictures
-from solewatch.analysis.photo import MAX_BYTES
+from solewatch.analysis.photo import MAX_BYTES, decode_and_render
 from solewatch.analysis.scale import ScaleRequest
 from solewatch.config import Settings
 from solewatch.errors import Problem, SetupError
@@ -38,7 +39,7 @@ def analyse_files(
         except OSError as error:
             raise SetupError(f"Cannot create {out}: {error.strerror}.") from None
     first_with_stem = {file.stem.casefold(): file for file in reversed(files)}
-    processes = min(len(files), os.cpu_count() or 1)
+    processes = min(len(files), _usable_cores())
     prepare = partial(child.load_models, settings.models_dir, settings.outliner)
     sandbox = Sandbox(processes, settings.analysis_timeout_s, prepare)
 
@@ -59,21 +60,27 @@ def analyse_files(
         yield from threads.map(line, files)
 
 
+def _usable_cores() -> int:
+    """Fewer than the machine has, under `taskset` or a container's cpuset."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def _analyse_file(
     models_dir: Path | None, outliner: Outliner, file: Path, scale: ScaleRequest, out: Path | None
 ) -> dict[str, Any]:
     try:
         with file.open("rb") as opened:
-            photo = opened.read(MAX_BYTES + 1)  # enough for a larger file to be refused
+            data = opened.read(MAX_BYTES + 1)  # enough for a larger file to be refused
     except OSError as error:
         raise Problem("unreadable_file", f"Cannot read it: {error.strerror}.") from None
-    analysis = child.analyse(models_dir, photo, scale, outliner)
-    if out:
-        try:
-            (out / f"{file.stem}.mask.png").write_bytes(pictures.mask_png(analysis))
-            (out / f"{file.stem}.overlay.jpg").write_bytes(pictures.overlay_jpeg(photo, analysis))
-        except OSError as error:
-            raise Problem(
-                "unwritable_output", f"Cannot write to {out}: {error.strerror}."
-            ) from None
+    analyzer = child.analyzer(models_dir, outliner)
+    if not out:
+        return analyzer.analyze(data, scale).model_dump(mode="json")
+    photo, picture = decode_and_render(data)
+    analysis = analyzer.analyze_photo(photo, scale)
+    try:
+        (out / f"{file.stem}.mask.png").write_bytes(pictures.mask_png(analysis))
+        (out / f"{file.stem}.overlay.jpg").write_bytes(pictures.overlay_on(picture, analysis))
+    except OSError as error:
+        raise Problem("unwritable_output", f"Cannot write to {out}: {error.strerror}.") from None
     return analysis.model_dump(mode="json")

@@ -24,6 +24,7 @@ from solewatch.analysis.scale import MarkerScale
 from solewatch.errors import SetupError
 
 _commas = BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v)
+_any_case = BeforeValidator(lambda v: v.lower() if isinstance(v, str) else v)
 
 
 class Settings(BaseSettings):
@@ -62,7 +63,7 @@ class Settings(BaseSettings):
     metrics_port: int | None = Field(None, ge=1, le=65535)
 
     models_dir: Path | None = None
-    outliner: Outliner = "network"
+    outliner: Annotated[Outliner, _any_case] = "network"
     marker_dictionary: str = "DICT_4X4_50"
     marker_mm: float = Field(20, ge=5, le=100)
     analysis_processes: int = Field(1, ge=1)

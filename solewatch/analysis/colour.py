@@ -3,6 +3,7 @@
 import io
 import struct
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageCms
@@ -35,12 +36,18 @@ def flattened(image: Image.Image) -> Image.Image:
 def to_srgb(picture: Image.Image, icc_profile: bytes | None, primaries: int | None) -> Image.Image:
     if not icc_profile and primaries in _WIDE_PRIMARIES:
         icc_profile = _profile_with(_WIDE_PRIMARIES[primaries])
-    if icc_profile:
-        with suppress(OSError, ImageCms.PyCMSError):  # viewers ignore a broken profile too
-            profile = ImageCms.ImageCmsProfile(io.BytesIO(icc_profile))
-            if not ImageCms.getProfileDescription(profile).startswith("sRGB IEC"):
-                return ImageCms.buildTransform(profile, _SRGB, picture.mode, "RGB").apply(picture)
+    if icc_profile and (transform := _transform(icc_profile, picture.mode)):
+        return transform.apply(picture)
     return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+@lru_cache(maxsize=2)  # nearly every phone's is Display P3, or sRGB
+def _transform(icc_profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    with suppress(OSError, ImageCms.PyCMSError):  # viewers ignore a broken profile too
+        profile = ImageCms.ImageCmsProfile(io.BytesIO(icc_profile))
+        if not ImageCms.getProfileDescription(profile).startswith("sRGB IEC"):
+            return ImageCms.buildTransform(profile, _SRGB, mode, "RGB")
+    return None
 
 
 def _profile_with(primaries: tuple[tuple[float, ...], ...]) -> bytes:

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Format = Literal["JPEG", "PNG", "WEBP", "AVIF", "HEIF"]
 
@@ -41,21 +41,22 @@ def format_of(data: bytes) -> Format | None:
     return None
 
 
-def is_whole(data: bytes, kind: Format) -> bool:
-    """Whether the picture's own data is all there. A motion photo's video does not matter."""
+class Layout(NamedTuple):
+    whole: bool  # the picture's own data is all there; a motion photo's video does not matter
+    scans: int = 1  # a JPEG's passes over its pixels
+
+
+def layout_of(data: bytes, kind: Format) -> Layout:
     match kind:
         case "JPEG":
-            return _JPEG_END in _jpeg_segments(data)
+            segments = list(_jpeg_segments(data))
+            return Layout(_JPEG_END in segments, segments.count(_JPEG_SCAN))
         case "PNG":
-            return any(name == b"IEND" for name, _ in _png_chunks(data))
+            return Layout(any(name == b"IEND" for name, _ in _png_chunks(data)))
         case "WEBP":
-            return 8 + int.from_bytes(data[4:8], "little") <= len(data)
+            return Layout(8 + int.from_bytes(data[4:8], "little") <= len(data))
         case "AVIF" | "HEIF":
-            return _boxes_are_whole(data)
-
-
-def jpeg_scans(data: bytes) -> int:
-    return sum(code == _JPEG_SCAN for code in _jpeg_segments(data))
+            return Layout(_boxes_are_whole(data))
 
 
 def png_exif(data: bytes) -> bytes | None:

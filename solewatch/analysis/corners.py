@@ -76,9 +76,12 @@ def shows_shift(white: NDArray[np.bool_]) -> bool:
 
 def from_square(corners: Floats) -> Floats:
     """The homography from the unit square to these corners, in full precision."""
-    a, b, c, d = corners
-    g, h = np.linalg.solve(np.stack([b - c, d - c], axis=1), a - b + c - d)
-    return np.array([[*(b * (1 + g) - a), g], [*(d * (1 + h) - a), h], [*a, 1]]).T
+    a, b, c, d = (complex(x, y) for x, y in corners.tolist())  # quicker than arrays this small
+    first, second, skew = b - c, d - c, a - b + c - d
+    g = (skew.conjugate() * second).imag / (first.conjugate() * second).imag
+    h = (first.conjugate() * skew).imag / (first.conjugate() * second).imag
+    across, down = b * (1 + g) - a, d * (1 + h) - a
+    return np.array([[across.real, down.real, a.real], [across.imag, down.imag, a.imag], [g, h, 1]])
 
 
 def _patch(grey: Pixels, rough: Floats, cell_px: float) -> tuple[NDArray[np.float32], Floats, int]:

@@ -61,9 +61,9 @@ def inspect(data: bytes) -> Header:
     if kind is None:
         message = "The file is not a JPEG, PNG, WebP, AVIF or HEIC image."
         raise Problem("not_an_image", message, 415)
-    if not containers.is_whole(data, kind):
+    whole, scans = containers.layout_of(data, kind)
+    if not whole:
         raise Problem("truncated_image", "The photo's file is truncated. Send it again.")
-    scans = containers.jpeg_scans(data) if kind == "JPEG" else 1
     if scans > _MAX_JPEG_SCANS:
         raise Problem("damaged_image", f"The JPEG is stored in over {_MAX_JPEG_SCANS} passes.")
     with opened(data) as image:

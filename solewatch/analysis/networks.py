@@ -45,6 +45,13 @@ class Window:
     def whole(cls, picture: NDArray[np.generic]) -> Self:
         return cls(0, 0, picture.shape[1], picture.shape[0])
 
+    @classmethod
+    def around(cls, windows: Sequence["Window"]) -> Self:
+        left, top = min(it.left for it in windows), min(it.top for it in windows)
+        right = max(it.left + it.width for it in windows)
+        bottom = max(it.top + it.height for it in windows)
+        return cls(left, top, right - left, bottom - top)
+
     @property
     def span(self) -> int:
         return max(self.width, self.height)
@@ -60,6 +67,10 @@ class Window:
         left = min(max(0, self.left + (self.width - width) // 2), frame.width - width)
         top = min(max(0, self.top + (self.height - height) // 2), frame.height - height)
         return Window(left, top, width, height)
+
+    def within(self, outer: "Window") -> "Window":
+        """The same pixels, counted from the corner of `outer`."""
+        return Window(self.left - outer.left, self.top - outer.top, self.width, self.height)
 
     def holds(self, other: "Window") -> bool:
         return (

@@ -41,26 +41,35 @@ def map_wounds(segmenter: Network, rgb: Pixels, excluded: NDArray[np.bool_]) -> 
     coarse, skin = segmenter(frame.view(rgb, SURVEY_PX)[None])
     logits = _spread(coarse[0, 0], frame)
     logits[excluded] = _SURELY_NOT_WOUND
-    close_sum, trust_sum = np.zeros_like(logits), np.zeros_like(logits)
-    windows = _close_windows(logits)
-    for window in windows:
-        view = window.view(rgb, CLOSE_PX)
-        close, _ = segmenter(np.stack([view, view[::-1, ::-1]]))
-        trust = _fade(window, frame)
-        close_sum[window.slices] += trust * _spread(
-            (close[0, 0] + close[1, 0, ::-1, ::-1]) / 2, window
-        )
-        trust_sum[window.slices] += trust
-    logits += _CLOSE_WEIGHT * (close_sum - trust_sum * logits) / np.maximum(trust_sum, 1)
+    if windows := _close_windows(logits):
+        _look_closer(segmenter, rgb, windows, logits)
     logits -= _EDGE_LOGIT
     logits[excluded] = _SURELY_NOT_WOUND
     _drop_faint_patches(logits)
     return WoundMap(logits, shows_skin=bool(skin[0] > 0))
 
 
+def _look_closer(segmenter: Network, rgb: Pixels, windows: list[Window], logits: Logits) -> None:
+    """Blends a closer view of each window into `logits`."""
+    frame, reach = Window.whole(rgb), Window.around(windows)
+    near = logits[reach.slices]
+    change, trust_sum = np.zeros_like(near), np.zeros_like(near)
+    for window in windows:
+        view = window.view(rgb, CLOSE_PX)
+        # Turned round, so that its errors differ from the survey's.
+        coarse = segmenter(np.asarray(cv2.flip(view, -1), np.uint8)[None])[0][0, 0, ::-1, ::-1]
+        if window is windows[0]:  # for the smaller ones, a further view gains nothing measurable
+            coarse = (coarse + segmenter(view[None])[0][0, 0]) / 2
+        close = _spread(coarse, window)
+        trust, place = _fade(window, frame), window.within(reach).slices
+        change[place] += trust * (close - near[place])
+        trust_sum[place] += trust
+    near += _CLOSE_WEIGHT * change / np.maximum(trust_sum, 1)
+
+
 def _close_windows(logits: Logits) -> list[Window]:
     frame = Window.whole(logits)
-    candidates = (logits > _CANDIDATE_LOGIT).astype(np.uint8)
+    candidates = (logits > _CANDIDATE_LOGIT).view(np.uint8)
     outlines, _ = cv2.findContours(candidates, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     boxes = [Window(*cv2.boundingRect(outline)) for outline in outlines]
     windows: list[Window] = []
@@ -75,7 +84,7 @@ def _close_windows(logits: Logits) -> list[Window]:
 
 def _drop_faint_patches(logits: Logits) -> None:
     """Size never counts, since many ulcers are tiny, and the strongest finding always stays."""
-    box = Window(*cv2.boundingRect((logits > 0).astype(np.uint8)))
+    box = Window(*cv2.boundingRect((logits > 0).view(np.uint8)))
     if box.span:
         near = logits[box.slices]
         _, patches = cv2.connectedComponents((near > 0).astype(np.uint8))

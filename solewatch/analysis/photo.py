@@ -1,7 +1,9 @@
 """From a file's bytes to upright sRGB pixels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
@@ -11,7 +13,16 @@ from solewatch.analysis.header import MAX_BYTES, Header, detail_shrink, inspect,
 from solewatch.analysis.polygons import Floats
 from solewatch.analysis.result import ImageSize
 
-__all__ = ["MAX_BYTES", "Header", "Photo", "Pixels", "decode", "inspect", "render"]
+__all__ = [
+    "MAX_BYTES",
+    "Header",
+    "Photo",
+    "Pixels",
+    "decode",
+    "decode_and_render",
+    "inspect",
+    "render",
+]
 
 WORKING_PX = 1000
 
@@ -62,52 +73,86 @@ class Photo:
         return np.array([self.size.width / width, self.size.height / height])
 
 
+@dataclass(frozen=True, eq=False)
+class _Stored:
+    """A file's pixels, not yet turned upright or brought to sRGB."""
+
+    header: Header
+    picture: Image.Image
+    shrunk: int  # exactly so many times smaller than the photo
+    icc_profile: bytes | None
+    primaries: int | None
+
+    def reduced(self, shrink: int) -> Self:
+        if shrink == self.shrunk:
+            return self
+        return replace(self, picture=self.picture.reduce(shrink // self.shrunk), shrunk=shrink)
+
+    def finished(self, shrink: float) -> Image.Image:
+        """`shrink` times smaller than the photo, in sRGB, and upright."""
+        size, orientation = self.header.size, self.header.orientation
+        width, height = (size.width, size.height)[:: -1 if orientation >= 5 else 1]
+        target = (round(width / shrink) or 1, round(height / shrink) or 1)
+        box = (0, 0, width / self.shrunk, height / self.shrunk)  # the last row may be partial
+        picture = self.picture.resize(target, Image.Resampling.BICUBIC, box, reducing_gap=1)
+        picture = colour.to_srgb(picture, self.icc_profile, self.primaries)
+        turn = _UPRIGHT.get(orientation)
+        return picture if turn is None else picture.transpose(turn)
+
+
 def decode(data: bytes) -> Photo:
     """Both copies come from one pass: reading a JPEG at half size costs little more than at 1/4."""
     header = inspect(data)
-    shrink = detail_shrink((header.size.width, header.size.height))
-    long_px = max(header.size.width, header.size.height) / shrink
-    further = max(1.0, long_px / WORKING_PX)
-    if abs(further / round(further) - 1) <= 0.15:
-        further = round(further)  # several times quicker than a fractional step
-    detail, icc_profile = _read(data, header, shrink)
-    working = _finish(detail, icc_profile, data, header, shrink, shrink * further)
-    return Photo(header, np.asarray(working), np.asarray(detail.convert("L")), shrink)
+    return _photo(_read(data, header, _detail_shrink(header)))
 
 
 def render(data: bytes, max_side: int | None) -> Image.Image:
     """The upright sRGB picture, no longer than `max_side`."""
     header = inspect(data)
     ratio = max(1, max(header.size.width, header.size.height) / max_side) if max_side else 1
-    shrink = 1 << (int(ratio).bit_length() - 1)
-    return _finish(*_read(data, header, shrink), data, header, shrink, ratio)
+    return _read(data, header, 1 << (int(ratio).bit_length() - 1)).finished(ratio)
 
 
-def _read(data: bytes, header: Header, shrink: int) -> tuple[Image.Image, bytes | None]:
-    """The stored pixels, exactly `shrink` (a power of two) times smaller, and their profile."""
+def decode_and_render(data: bytes) -> tuple[Photo, Image.Image]:
+    """Exactly what `decode` gives, and the full-size picture, from one pass where that can be."""
+    header = inspect(data)
+    shrink, whole = _detail_shrink(header), _read(data, header, 1)
+    # A JPEG that is shrunk as it is read has slightly different pixels from one shrunk afterwards.
+    read_again = header.media_type == "image/jpeg" and shrink > 1
+    detail = _read(data, header, shrink) if read_again else whole.reduced(shrink)
+    return _photo(detail), whole.finished(1)
+
+
+def _detail_shrink(header: Header) -> int:
+    return detail_shrink((header.size.width, header.size.height))
+
+
+def _read(data: bytes, header: Header, shrink: int) -> _Stored:
+    """`shrink` is a power of two."""
     with opened(data) as image:
+        shrunk = 1
         if header.media_type == "image/jpeg":
             width = image.width
             drafted = image.draft(None, (width // shrink or 1, image.height // shrink or 1))
-            shrink //= round(width / drafted[1][2]) if drafted else 1
+            shrunk = round(width / drafted[1][2]) if drafted else 1
+            image.decodermaxblock = len(data)  # in small blocks it takes 3% longer
         image.load()
-        picture = colour.flattened(image)
-        return picture.reduce(shrink) if shrink > 1 else picture, image.info.get("icc_profile")
+        colours = image.info.get("icc_profile"), containers.colour_primaries(data)
+        return _Stored(header, colour.flattened(image), shrunk, *colours).reduced(shrink)
 
 
-def _finish(
-    picture: Image.Image,
-    icc_profile: bytes | None,
-    data: bytes,
-    header: Header,
-    shrunk: int,
-    shrink: float,
-) -> Image.Image:
-    """Take a picture from `shrunk` to `shrink` times smaller; then correct colour and turn it."""
-    width, height = (header.size.width, header.size.height)[:: -1 if header.orientation >= 5 else 1]
-    size = (round(width / shrink) or 1, round(height / shrink) or 1)
-    box = (0, 0, width / shrunk, height / shrunk)  # the last row and column may be partial
-    picture = picture.resize(size, Image.Resampling.BICUBIC, box, reducing_gap=1)
-    picture = colour.to_srgb(picture, icc_profile, containers.colour_primaries(data))
-    turn = _UPRIGHT.get(header.orientation)
-    return picture if turn is None else picture.transpose(turn)
+def _photo(detail: _Stored) -> Photo:
+    header, shrunk = detail.header, detail.shrunk
+    further = max(1.0, max(header.size.width, header.size.height) / shrunk / WORKING_PX)
+    if 0.9 <= further / round(further) <= 1.15:
+        further = round(further)  # several times quicker than a fractional step
+    picture, step = detail.picture, int(further)
+    if picture.mode == "RGB" and step > 1 and picture.width % step == picture.height % step == 0:
+        # A phone's usual sizes, for which OpenCV takes a third of Pillow's time.
+        pixels = np.asarray(picture)
+        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+        small = cv2.resize(pixels, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+        detail = replace(detail, picture=Image.fromarray(small), shrunk=shrunk * step)
+    else:
+        grey = np.asarray(picture.convert("L"))
+    return Photo(header, np.asarray(detail.finished(shrunk * further)), grey, shrunk)

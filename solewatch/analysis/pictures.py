@@ -39,8 +39,12 @@ def thumbnail_jpeg(data: bytes) -> bytes:
 
 
 def overlay_jpeg(data: bytes, analysis: Analysis, max_side: int | None = None) -> bytes:
+    return overlay_on(photo.render(data, max_side), analysis)
+
+
+def overlay_on(picture: Image.Image, analysis: Analysis) -> bytes:
     """The photo with outlines and markers drawn on it. The wound's bed keeps its true colour."""
-    canvas = np.array(photo.render(data, max_side))
+    canvas = np.array(picture)
     zoom = np.divide(canvas.shape[1::-1], (analysis.image.width, analysis.image.height))
     stroke = max(1, round(max(canvas.shape) / 600))
 

@@ -80,6 +80,8 @@ def _fit(markers: Sequence[Marker]) -> tuple[Floats, Floats, Floats]:
     """The first marker's corners, their covariance, and each marker's misfit in standard errors."""
     seen = np.array([marker.corners for marker in markers])
     errors = np.array([math.hypot(m.corner_error_px, _BENDING * m.side_px) for m in markers])
+    if len(markers) == 1:  # its four corners fix the plane exactly
+        return seen[0], errors[0] ** 2 * np.eye(8), np.zeros(1)
     square = (SQUARE - 0.5) @ (1, 1j)  # as complex numbers, a turn is a product
     rough = polygons.project(np.linalg.inv(from_square(seen[0])), seen[1:]) @ (1, 1j)
     centres = rough.mean(axis=1)
@@ -94,7 +96,7 @@ def _fit(markers: Sequence[Marker]) -> tuple[Floats, Floats, Floats]:
         return scaled
 
     values = np.concatenate([seen[0].ravel(), poses.ravel()])
-    for _ in range(3 if len(markers) > 1 else 1):
+    for _ in range(3):
         jacobian = _jacobian(misfit, values)
         covariance = np.linalg.pinv(jacobian.T @ jacobian, hermitian=True)
         values = values - covariance @ jacobian.T @ misfit(values)

@@ -50,7 +50,7 @@ def _middle(picture: np.ndarray) -> np.ndarray:
 
 
 def _is_dark(rgb: Pixels) -> bool:
-    value = rgb.max(axis=2)
+    value = np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2])  # `max` is far slower
     highlight = max(np.percentile(value, 95), np.percentile(_middle(value), 95))
     return bool(highlight < _DARKEST_HIGHLIGHT)
 
@@ -99,4 +99,5 @@ def _steepest(grey: np.ndarray) -> np.ndarray:
     down = grey[2::2, 1:-1:2] - grey[:-2:2, 1:-1:2]
     slopes = np.abs([across, down, across + down, across - down]).reshape(4, -1)
     ranks = [int(share * slopes.shape[1]) for share in _EDGE_RANKS]
-    return np.partition(slopes, ranks)[:, ranks]
+    steep = np.partition(slopes, ranks[0])[:, ranks[0] :]  # several ranks at once are far slower
+    return np.sort(steep)[:, np.subtract(ranks, ranks[0])]

@@ -120,7 +120,9 @@ def _marker_scale(
         return None, []
     outlines = [np.array(shape.outline) for shape in shapes]
     wound = max(outlines or [marker.corners for marker in markers], key=polygons.area)
-    nearest = min(markers, key=lambda marker: polygons.gap(marker.corners, wound))
+    nearest = markers[0]
+    if len(markers) > 1:
+        nearest = min(markers, key=lambda marker: polygons.gap(marker.corners, wound))
     plane = fit_plane(nearest, markers)
     to_mm = np.diag([side_mm, side_mm, 1]) @ plane.from_pixels
     if not all(polygons.before_horizon(to_mm, outline) for outline in outlines):

@@ -1,8 +1,10 @@
 """Analyses photos with no server or database."""
 
 import json
+import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -37,13 +39,13 @@ def analyze(
         float | None, typer.Option(help="From that camera to the wound.")
     ] = None,
     outliner: Annotated[
-        Outliner | None, typer.Option(help="iacmsoce is for comparison, and far less accurate.")
+        Outliner | None,
+        typer.Option(
+            case_sensitive=False, help="iacmsoce is for comparison, and far less accurate."
+        ),
     ] = None,
 ) -> None:
     """Outline, measure and grade photos. Prints one JSON line each, in order."""
-    from rich.console import Console
-    from rich.progress import track
-
     from solewatch import batch
     from solewatch.config import load_settings
 
@@ -51,14 +53,26 @@ def analyze(
     settings = settings.model_copy(update={"outliner": outliner or settings.outliner})
     scale = _scale(settings, marker_mm, reference, device.read() if device else None, distance_mm)
     files = batch.files_in(photos)
-    lines = batch.analyse_files(settings, files, scale, out)
-    console, failed = Console(stderr=True), False
-    # A bar would garble results that go to the same terminal.
-    show_bar = console.is_terminal and not Console().is_terminal
-    for line in track(lines, "Analysing", len(files), console=console, disable=not show_bar):
-        typer.echo(json.dumps(line))
-        failed |= "error" in line
+    failed = _print_each(batch.analyse_files(settings, files, scale, out), len(files))
     raise typer.Exit(int(failed))
+
+
+def _print_each(lines: Iterable[dict[str, Any]], count: int) -> bool:
+    """Shows a progress bar on a terminal meanwhile, and says whether any line was an error."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console, failed = Console(stderr=True), False
+    shown = sys.stderr.isatty()
+    # Left to itself, the bar would take piped results over to its terminal.
+    with Progress(console=console, disable=not shown, transient=True, redirect_stdout=False) as bar:
+        for line in bar.track(lines, count, description="Analysing"):
+            if shown and sys.stdout.isatty():
+                console.out(json.dumps(line), highlight=False)  # above the bar
+            else:
+                typer.echo(json.dumps(line))
+            failed |= "error" in line
+    return failed
 
 
 def _scale(

@@ -17,12 +17,6 @@ def load_models(folder: Path | None, outliner: Outliner = "network") -> None:
     analyzer(folder, outliner)
 
 
-def analyse(
-    folder: Path | None, photo: bytes, scale: ScaleRequest, outliner: Outliner = "network"
-) -> Analysis:
-    return analyzer(folder, outliner).analyze(photo, scale)
-
-
 def analyse_with_preview(
     folder: Path | None, photo: bytes, scale: ScaleRequest, outliner: Outliner = "network"
 ) -> tuple[Analysis, bytes]:

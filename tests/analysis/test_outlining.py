@@ -40,7 +40,7 @@ def test_many_wounds_are_all_kept_in_bounded_time():
     network = RedFinder()
     found = outlining.map_wounds(network, painted(*discs), NOTHING).logits > 0
     assert all(found[y, x] for x, y, _ in discs)
-    assert network.calls == 1 + outlining.MAX_CLOSE_VIEWS
+    assert network.calls == 2 + outlining.MAX_CLOSE_VIEWS
 
 
 def test_a_faint_patch_is_dropped_only_beside_a_sure_wound():

@@ -133,6 +133,22 @@ def test_a_huge_jpeg_gives_an_ordinary_working_copy(size):
     assert decoded.to_full((1000, 750)).tolist() == list(size)
 
 
+@pytest.mark.parametrize(("size", "kind"), [((3600, 240), "JPEG"), ((3603, 241), "PNG")])
+def test_one_pass_gives_what_two_would(size, kind):
+    data = turned(noisy(*size), 6, kind)
+    (decoded, picture), alone = photo.decode_and_render(data), photo.decode(data)
+    assert np.array_equal(decoded.rgb, alone.rgb) and np.array_equal(decoded.detail, alone.detail)
+    assert np.array_equal(picture, photo.render(data, None))
+
+
+@pytest.mark.parametrize("size", [(1800, 64), (1801, 64), (3000, 96), (3456, 96), (4032, 96)])
+def test_the_working_copy_is_the_photo_at_900_pixels_or_more(size):
+    smooth = noisy(400, 16).resize(size, Image.Resampling.BICUBIC)
+    rgb = photo.decode(encode(smooth, "PNG")).rgb
+    assert 900 <= rgb.shape[1] <= 1150
+    assert np.abs(rgb - np.asarray(smooth.resize(rgb.shape[1::-1]), int)).mean() < 1
+
+
 @pytest.mark.parametrize("size", [(1, 1), (3, 5000), (5000, 2), (1001, 999)])
 @pytest.mark.parametrize("kind", ["JPEG", "PNG"])
 def test_odd_sizes_decode(size, kind):

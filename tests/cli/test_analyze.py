@@ -1,13 +1,19 @@
 import json
+import os
+import pty
 import shutil
+import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from solewatch.analysis.manifest import default_folder
+from solewatch.demo.drawing import foot_photo
 from tests.photos import turned
-from tests.processes import run
+from tests.processes import COMMAND, environment, run
 
 
 def test_one_line_a_photo_in_order_with_errors_in_their_place(tmp_path, clear_wound):
@@ -33,6 +39,33 @@ def test_one_line_a_photo_in_order_with_errors_in_their_place(tmp_path, clear_wo
     assert (mask.shape, set(np.unique(mask))) == ((400, 480), {0, 255})
     assert abs(np.count_nonzero(mask) / lines[1]["area_px"] - 1) < 0.02
     assert Image.open(tmp_path / "out/foot.overlay.jpg").size == (480, 400)
+
+
+@pytest.mark.parametrize("piped", [True, False])
+def test_a_terminal_gets_a_bar_and_results_stay_whole(tmp_path, piped):
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*COMMAND, "analyze", "gone" * 30 + ".jpg"],
+        cwd=tmp_path,
+        env=environment({}) | {"TERM": "xterm"},
+        stdout=subprocess.PIPE if piped else terminal,
+        stderr=terminal,
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        with os.fdopen(screen, "rb", buffering=0) as file, suppress(OSError):  # how Linux ends it
+            while chunk := file.read(4096):
+                shown += chunk
+        results = process.stdout.read() if piped else shown
+    assert b"Analysing" in shown
+    line = results[results.index(b'{"file"') :].splitlines()[0]
+    assert json.loads(line)["error"]["code"] == "unreadable_file"
+
+
+def test_the_outliner_is_an_option(tmp_path):
+    (tmp_path / "foot.jpg").write_bytes(foot_photo(6))
+    result = run({}, "analyze", tmp_path / "foot.jpg", "--outliner", "iACMSOCE")
+    assert json.loads(result.stdout)["models"]["segmenter"] == "iacmsoce"
 
 
 def test_an_altered_model_stops_it_with_the_files_name(tmp_path):
