@@ -82,6 +82,8 @@ REASONS: dict[Reason, tuple[Level | None, str]] = {
     "red_flags_not_answered": (None, "Some warning-sign questions were not answered"),
     "voided": (None, "A clinician has set this photo aside"),
 }
+CORRECTIONS: dict[Reason, str] = {"unplaced": "Place it", "date_doubtful": "Correct the date"}
+"""Alerts that cannot be resolved by hand, with what ends each."""
 ESTIMATES: set[Reason] = {"deep_ulcer_estimate", "possible_ulcer"}
 _TRY_AGAIN: set[Reason] = {"scan_failed", "retake", "photo_refused"}
 _NOT_SEEN: set[Reason] = {*_TRY_AGAIN, "not_analysed_yet", "voided"}

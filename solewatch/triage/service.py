@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import select
 
 from solewatch.clinic import Call
-from solewatch.clinical.risk import Risk
+from solewatch.clinical.risk import CORRECTIONS, Risk
 from solewatch.db import added, now
 from solewatch.errors import Problem
 from solewatch.fields import Page, Paging
@@ -54,7 +54,7 @@ def acknowledge(call: Call, alert_id: UUID) -> AlertView:
 
 def resolve(call: Call, alert_id: UUID, note: str | None) -> AlertView:
     alert = access.write_row(call, Alert, alert_id, "alert.resolve", CLINICIANS)
-    if alert.reason in ("unplaced", "date_doubtful") and not alert.resolved_at:
+    if alert.reason in CORRECTIONS and not alert.resolved_at:
         message = "The photo stays out of every trend until it is corrected. Do that, or void it."
         raise Problem("needs_correction", message, 409)
     alerts.resolve(call, alert, note)

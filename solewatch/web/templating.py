@@ -59,6 +59,7 @@ templates.globals |= {
     "chart_layout": chart.layout,
     "close_up": framing.close_up,
     "common_side_cm": framing.common_side_cm,
+    "CORRECTIONS": risk.CORRECTIONS,
     "GRADES": wording.GRADES,
     "OPEN": OPEN,
     "QUESTIONS": wording.QUESTIONS,
