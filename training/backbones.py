@@ -22,6 +22,13 @@ class Normalise(nn.Module):
         )
 
 
+def spatial_mean(features: Tensor) -> Tensor:
+    """The gradient of `mean` comes back channels-first, which slows every layer before it."""
+    if torch.compiler.is_exporting():
+        return features.mean((2, 3), keepdim=True)
+    return F.avg_pool2d(features, features.shape[2:])
+
+
 def mobilenet(name: str, pretrained: bool) -> MobileNetV3:
     """The first layers and the depthwise filters stay as they are: their gradients cost most."""
     network: MobileNetV3 = timm.create_model(name, pretrained=pretrained, num_classes=0)
@@ -39,8 +46,17 @@ def mobilenet(name: str, pretrained: bool) -> MobileNetV3:
     return network
 
 
+def learn_every_layer(network: nn.Module) -> nn.Module:
+    """For a network with no pretrained weights, whose depthwise filters must be learnt too."""
+    for layer in network.modules():
+        depthwise = isinstance(layer, nn.Conv2d) and layer.groups > 1
+        if depthwise and (layer.stride != (1, 1) or layer.kernel_size > (3, 3)):
+            layer.__class__ = _Float32Convolution
+    return network.requires_grad_()
+
+
 class _Float32Convolution(nn.Conv2d):
-    """PyTorch has no quick bfloat16 gradient for a strided depthwise convolution."""
+    """PyTorch has no quick bfloat16 gradient for a strided or wide depthwise convolution."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not self.training:
@@ -50,8 +66,5 @@ class _Float32Convolution(nn.Conv2d):
 
 
 class _ChannelsLastSqueezeExcite(SqueezeExcite):
-    """The gradient of `mean` comes back channels-first, which slows every layer before it."""
-
     def forward(self, x: Tensor) -> Tensor:
-        pooled = F.avg_pool2d(x, x.shape[2:]) if self.training else x.mean((2, 3), keepdim=True)
-        return x * self.gate(self.conv_expand(self.act1(self.conv_reduce(pooled))))
+        return x * self.gate(self.conv_expand(self.act1(self.conv_reduce(spatial_mean(x)))))

@@ -1,5 +1,6 @@
 """The one training loop: AdamW, warm-up and linear decay, averaged weights, resume."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from numpy.random import Generator
 from rich.progress import track
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from solewatch.errors import SetupError
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _STEPS_PER_SAVE = 250
@@ -60,14 +63,21 @@ def fit(
         fused=True,
     )
     parts: dict[str, Any] = {"network": network, "averaged": averaged, "optimiser": optimiser}
-    done = 0
+    architecture = getattr(network, "architecture", None)
+    done, seconds = 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=DEVICE)
-        done = saved["step"]
+        if architecture and saved.get("architecture") not in (architecture, None):
+            raise SetupError(
+                f"{checkpoint} holds a run of {saved['architecture']}. "
+                "Name that architecture to resume it, or use another --runs."
+            )
+        done, seconds = saved["step"], saved.get("seconds", 0.0)
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
     losses = []
+    started = time.process_time() - seconds
     network.train()
     for step in track(range(done + 1, schedule.steps + 1), checkpoint.stem, transient=True):
         for group, (share, _) in zip(optimiser.param_groups, groups, strict=True):
@@ -81,7 +91,10 @@ def fit(
         averaged.update_parameters(network)
         losses.append(loss.item())
         if step % _STEPS_PER_SAVE == 0 or step == schedule.steps:
-            _save({"step": step} | {name: p.state_dict() for name, p in parts.items()}, checkpoint)
+            state = {name: part.state_dict() for name, part in parts.items()}
+            seconds = time.process_time() - started
+            progress = {"step": step, "seconds": seconds, "architecture": architecture}
+            _save(state | progress, checkpoint)
             with torch.no_grad():
                 print(f"step {step}: loss {np.mean(losses):.4f} {describe(average)}", flush=True)
             losses.clear()
@@ -93,6 +106,10 @@ def load_average(network: Network, checkpoint: Path) -> Network:
     averaged.load_state_dict(torch.load(checkpoint, map_location="cpu")["averaged"])
     network.load_state_dict(averaged.module.state_dict())
     return network.eval()
+
+
+def architecture_in(checkpoint: Path) -> str | None:
+    return torch.load(checkpoint, map_location="cpu", mmap=True).get("architecture")
 
 
 def as_batch(arrays: Any) -> Tensor:

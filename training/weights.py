@@ -1,6 +1,7 @@
 """Writes a network as ONNX, and reads its weights back so that training can go on from them."""
 
 import logging
+import re
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from torch.export import Dim
 Network = TypeVar("Network", bound=nn.Module)
 
 _HALF = ".float16"
+_NEVER_EXPORTED = re.compile(r"^training_only\.|num_batches_tracked$")
 
 
 def write_onnx(network: nn.Module, path: Path) -> None:
@@ -24,7 +26,7 @@ def write_onnx(network: nn.Module, path: Path) -> None:
         network.cpu().eval(),
         (torch.zeros(2, 160, 192, 3, dtype=torch.uint8),),
         input_names=["rgb"],
-        dynamic_shapes=({0: Dim.DYNAMIC, 1: Dim.DYNAMIC, 2: Dim.DYNAMIC},),
+        dynamic_shapes=({0: Dim.DYNAMIC, 1: 32 * Dim("rows"), 2: 32 * Dim("columns")},),
         optimize=False,
         verbose=False,
     )
@@ -44,6 +46,8 @@ def write_onnx(network: nn.Module, path: Path) -> None:
     _drop_zero_biases(graph)
     remove_unused_nodes(model)
     _store_in_half_precision(model.graph)
+    if hasattr(network, "architecture"):
+        helper.set_model_props(model, {"architecture": network.architecture})
     path.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(model, path)
 
@@ -55,11 +59,15 @@ def read_onnx(network: Network, path: Path) -> Network:
     }
     network.load_state_dict(
         {
-            name: value if name.endswith("num_batches_tracked") else stored[name]
+            name: value if _NEVER_EXPORTED.search(name) else stored[name]
             for name, value in network.state_dict().items()
         }
     )
     return network.eval()
+
+
+def architecture_in(path: Path) -> str | None:
+    return {each.key: each.value for each in onnx.load(path).metadata_props}.get("architecture")
 
 
 def _drop_zero_biases(graph: onnx.GraphProto) -> None:

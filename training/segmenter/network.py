@@ -1,25 +1,14 @@
-"""MobileNetV3-Large under a light top-down decoder."""
+"""MobileNetV3 under a light top-down decoder."""
 
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from training.backbones import LARGE, Normalise, mobilenet
+from training.architectures.layers import WOUND_PRIOR, conv, upsample
+from training.backbones import LARGE, SMALL, Normalise, mobilenet
 
-_STAGE_CHANNELS = (24, 40, 112, 160)  # at strides 4, 8, 16 and 32
+# At strides 4, 8, 16 and 32.
+_STAGE_CHANNELS = {LARGE: (24, 40, 112, 160), SMALL: (16, 24, 48, 96)}
 _DECODER_CHANNELS = (24, 40, 64, 96)
 DECODED_CHANNELS = _DECODER_CHANNELS[0]
-
-
-def _conv(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, groups=groups, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
-
-
-def upsample(features: Tensor, factor: int) -> Tensor:
-    return F.interpolate(features, scale_factor=factor, mode="bilinear")
 
 
 class _Merge(nn.Module):
@@ -27,32 +16,34 @@ class _Merge(nn.Module):
 
     def __init__(self, coarse: int, stage: int, outputs: int) -> None:
         super().__init__()
-        self.coarse = _conv(coarse, outputs)
-        self.stage = _conv(stage, outputs)
+        self.coarse = conv(coarse, outputs)
+        self.stage = conv(stage, outputs)
         # Dense, since on a CPU it costs about as much as a depthwise pair and learns more.
-        self.mix = _conv(outputs, outputs, 3)
+        self.mix = conv(outputs, outputs, 3)
 
     def forward(self, coarse: Tensor, stage: Tensor) -> Tensor:
         merged: Tensor = self.mix(upsample(self.coarse(coarse), 2) + self.stage(stage))
         return merged
 
 
+def _stages(name: str, pretrained: bool) -> list[nn.Module]:
+    backbone = mobilenet(name, pretrained)
+    stem, blocks = (backbone.conv_stem, backbone.bn1), backbone.blocks
+    if name == LARGE:
+        return [nn.Sequential(*stem, *blocks[:2]), blocks[2], blocks[3:5], blocks[5]]
+    # The last block is left out: it holds a third of the weights, which a phone must download.
+    return [nn.Sequential(*stem, blocks[0]), blocks[1], blocks[2:4], blocks[4][:2]]
+
+
 class EncoderDecoder(nn.Module):
-    def __init__(self, pretrained: bool) -> None:
+    def __init__(self, pretrained: bool, backbone: str = LARGE) -> None:
         super().__init__()
-        backbone = mobilenet(LARGE, pretrained)
+        channels = _STAGE_CHANNELS[backbone]
         self.normalise = Normalise()
-        self.encoder = nn.ModuleList(
-            [
-                nn.Sequential(backbone.conv_stem, backbone.bn1, *backbone.blocks[:2]),
-                backbone.blocks[2],
-                backbone.blocks[3:5],
-                backbone.blocks[5],
-            ]
-        )
-        self.top = _conv(_STAGE_CHANNELS[3], _DECODER_CHANNELS[3])
+        self.encoder = nn.ModuleList(_stages(backbone, pretrained))
+        self.top = conv(channels[3], _DECODER_CHANNELS[3])
         self.merges = nn.ModuleList(
-            _Merge(_DECODER_CHANNELS[level + 1], _STAGE_CHANNELS[level], _DECODER_CHANNELS[level])
+            _Merge(_DECODER_CHANNELS[level + 1], channels[level], _DECODER_CHANNELS[level])
             for level in (2, 1, 0)
         )
 
@@ -69,11 +60,11 @@ class EncoderDecoder(nn.Module):
 
 
 class Segmenter(EncoderDecoder):
-    def __init__(self, pretrained: bool = False) -> None:
-        super().__init__(pretrained)
+    def __init__(self, pretrained: bool = False, backbone: str = LARGE) -> None:
+        super().__init__(pretrained, backbone)
         self.wound = nn.Conv2d(DECODED_CHANNELS, 1, 3, padding=1)
-        self.skin = nn.Linear(_STAGE_CHANNELS[3], 1)
-        nn.init.constant_(self.wound.bias, -2.5)  # most pixels are not wound
+        self.skin = nn.Linear(_STAGE_CHANNELS[backbone][3], 1)
+        nn.init.constant_(self.wound.bias, WOUND_PRIOR)
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
         """Wound logits at stride 4, and one logit for "skin is in view"."""
