@@ -1,0 +1,108 @@
+"""The files in the sources, and how a mask or a table's row finds its photo among them."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from training.importing import words
+
+_PHOTO_TYPES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif")
+PICTURES = (*_PHOTO_TYPES, ".bmp", ".gif", ".tif", ".tiff", ".dng")
+TABLES = (".csv", ".tsv")
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+
+_STRAY = re.compile(r"\..*|~\$.*|__macosx|@eadir|thumbs\.db|desktop\.ini|solewatch-export\.txt")
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    folders: tuple[str, ...]
+    """From the source's own name down."""
+
+    @property
+    def type(self) -> str:
+        return self.path.suffix.lower()
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+def find(sources: Sequence[Path]) -> list[File]:
+    """Each file once, without those that an operating system leaves about."""
+    found: dict[Path, File] = {}
+    for file in (file for source in sources for file in _walk(source)):
+        found.setdefault(file.path.parent.resolve() / file.path.name, file)
+    return list(found.values())
+
+
+class Finder:
+    """Each method gives the photos that fit best. More than one is ambiguous."""
+
+    def __init__(self, photos: Iterable[File]) -> None:
+        self._named: dict[str, list[File]] = defaultdict(list)
+        self._nicknamed: dict[str, list[File]] = defaultdict(list)
+        for photo in photos:
+            for name in (photo.path.name, photo.path.stem):
+                self._named[words.plain(name)].append(photo)
+            self._nicknamed[words.without_photo_affix(photo.path.stem)].append(photo)
+
+    def of_mask(self, mask: File) -> list[File]:
+        """Its folders must agree with the photo's, as two patients may each have an IMG_0001."""
+        name, place = words.without_mask_affix(mask.path.stem), words.place_of(mask.folders)
+        namesakes = (
+            self._named.get(words.plain(mask.path.stem))
+            or self._named.get(name)
+            or self._nicknamed.get(name, [])
+        )
+        places = {photo: words.place_of(photo.folders) for photo in namesakes}
+        return [photo for photo, its in places.items() if its == place] or [
+            photo for photo, its in places.items() if its < place or its > place
+        ]
+
+    def of_cell(self, cell: str, table: File) -> list[File]:
+        """A cell may hold a path from the table, one from another computer, or a bare name."""
+        *folders, name = [words.plain(it) for it in re.split(r"[/\\]+", cell) if it != "."] or [""]
+        namesakes = self._named.get(name) or self._named.get(name.removesuffix(".0"), [])
+        ours = {photo: _folders(photo) for photo in namesakes}
+        if exact := [it for it in namesakes if ours[it] == _folders(table) + folders]:
+            return exact
+        shared = {photo: _shared_ending(folders, ours[photo]) for photo in namesakes}
+        best = [photo for photo in namesakes if shared[photo] == max(shared.values())]
+        # A path that names another patient's or grade's folder is not this photo's.
+        return [it for it in best if not any(map(_is_label, folders[: len(folders) - shared[it]]))]
+
+
+def _shared_ending(one: list[str], other: list[str]) -> int:
+    pairs = zip(reversed(one), reversed(other), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def _is_label(folder: str) -> bool:
+    return words.names_a_grade(folder) or bool(words.patient_of_folder(folder))
+
+
+def _folders(file: File) -> list[str]:
+    return [words.plain(part) for part in file.path.parent.resolve().parts]
+
+
+def _walk(source: Path) -> Iterator[File]:
+    if source.is_file():
+        yield File(source, (source.resolve().parent.name,))
+        return
+
+    def stop(error: OSError) -> None:
+        raise error
+
+    for folder, subfolders, names in os.walk(source, onerror=stop, followlinks=True):
+        subfolders[:] = _wanted(subfolders)
+        folders = (source.resolve().name, *Path(folder).relative_to(source).parts)
+        yield from (File(Path(folder, name), folders) for name in _wanted(names))
+
+
+def _wanted(names: list[str]) -> list[str]:
+    return sorted(name for name in names if not _STRAY.fullmatch(name.lower()))
