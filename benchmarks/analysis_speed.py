@@ -63,6 +63,19 @@ def _convolution(inputs: int, outputs: int) -> list[nn.Module]:
     ]
 
 
+def usual_pipeline() -> Callable[[bytes], object]:
+    torch.set_num_threads(1)
+    with TemporaryDirectory() as folder:
+        write_onnx(ResNet34UNet(), Path(folder) / "unet.onnx")
+        unet = networks.load(Path(folder) / "unet.onnx")
+
+    def usual(photo: bytes) -> object:
+        picture = Image.open(io.BytesIO(photo)).convert("RGB").resize((512, 512), Image.BILINEAR)
+        return unet(np.asarray(picture)[None])
+
+    return usual
+
+
 def cpu_ms(job: Callable[[bytes], object], photo: bytes) -> float:
     times = []
     for _ in range(REPEATS):
@@ -107,16 +120,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the public photo sets")
     data = parser.parse_args().data
     cv2.setNumThreads(1)
-    torch.set_num_threads(1)
-    with TemporaryDirectory() as folder:
-        write_onnx(ResNet34UNet(), Path(folder) / "unet.onnx")
-        unet = networks.load(Path(folder) / "unet.onnx")
-
-    def usual(photo: bytes) -> object:
-        picture = Image.open(io.BytesIO(photo)).convert("RGB").resize((512, 512), Image.BILINEAR)
-        return unet(np.asarray(picture)[None])
-
-    analyzer = Analyzer.load()
+    usual, analyzer = usual_pipeline(), Analyzer.load()
     files = phone_photos(data)
     measured = sum(analyzer.analyze(file).area_cm2_range is not None for file in files)
     ours, theirs = np.array([(cpu_ms(analyzer.analyze, f), cpu_ms(usual, f)) for f in files]).T

@@ -6,6 +6,7 @@ that shift and take it out. Only the outer square sets the size: many programs p
 cells unevenly, so each inner line may sit a little off its place.
 """
 
+import statistics
 from dataclasses import dataclass
 
 import cv2
@@ -56,7 +57,7 @@ def refine(grey: Pixels, rough: Floats, white: NDArray[np.bool_]) -> tuple[Float
         shifts, contrast, width = _measure(light, corners, edges, cell, reach, samples)
         # Keep close to a sharp edge, so that a shadow falling across the card counts for little.
         reach = min(cell / 2, 1.5 * width + 0.05 * cell)
-        seen = contrast > 0.1 * np.percentile(contrast, 75).clip(1e-4)
+        seen = contrast > 0.1 * max(_upper_quartile(contrast), 1e-4)
         if seen.mean() < _MIN_SEEN:
             return None
         move, scatter, error = _solve(corners, edges, shifts, seen)
@@ -137,7 +138,7 @@ def _measure(
     rise = np.diff(profiles) * np.clip(2.5 * (1 - np.abs(at) / across[-1]), 0, 1)
     contrast = rise.sum(axis=1)
     widths = contrast.clip(0) / rise.max(axis=1).clip(1e-6) * (across[1] - across[0])
-    return rise @ at / contrast.clip(1e-6), contrast, float(np.percentile(widths, 75))
+    return rise @ at / contrast.clip(1e-6), contrast, _upper_quartile(widths)
 
 
 def _solve(
@@ -165,11 +166,16 @@ def _solve(
         covariance = np.linalg.inv(design.T * weights @ design + scatter**2 * prior)
         fit = covariance @ (design.T * weights @ shifts_px)
         residuals = shifts_px - design @ fit
-        scatter = 1.48 * float(np.median(np.abs(residuals[seen]))) + _LEAST_SCATTER_PX
+        scatter = 1.48 * statistics.median(np.abs(residuals[seen]).tolist()) + _LEAST_SCATTER_PX
         weights = seen / (1 + (residuals / (3 * scatter)) ** 2)
     at_corners = _motion(to_pixels, SQUARE).reshape(8, 8)
     variance = np.trace(at_corners @ covariance[:8, :8] @ at_corners.T) / 8
     return (at_corners @ fit[:8]).reshape(4, 2), scatter, scatter * float(np.sqrt(variance))
+
+
+def _upper_quartile(values: Floats) -> float:
+    """For so few values, NumPy's `percentile` takes ten times as long."""
+    return float(statistics.quantiles(values.tolist(), method="inclusive")[2])
 
 
 def _motion(to_pixels: Floats, points: Floats) -> Floats:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import pillow_heif
-from PIL import ExifTags, Image, JpegImagePlugin
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin
 
 from solewatch.analysis import containers
 from solewatch.analysis.result import Frozen, ImageSize
@@ -89,7 +89,7 @@ def inspect(data: bytes) -> Header:
 
 
 @contextmanager
-def opened(data: bytes) -> Iterator[Image.Image]:
+def opened(data: bytes) -> Iterator[ImageFile.ImageFile]:
     """The file as Pillow sees it. A decoder's failure inside the block becomes a `Problem`."""
     try:
         yield Image.open(io.BytesIO(data), formats=list(containers.MEDIA_TYPES))

@@ -67,7 +67,9 @@ def _snake_box(binary: Pixels) -> Window | None:
     centroid = np.array([moments["m01"], moments["m10"]]) / moments["m00"]
     angles = np.linspace(0, 2 * np.pi, _SNAKE_POINTS, endpoint=False)
     circle = centroid + _RADIUS_PX * np.column_stack([np.sin(angles), np.cos(angles)])
-    snake = active_contour(binary, circle, alpha=_ALPHA, beta=_BETA, gamma=_GAMMA)
+    snake = active_contour(  # type: ignore[no-untyped-call]
+        binary, circle, alpha=_ALPHA, beta=_BETA, gamma=_GAMMA
+    )
     points = snake[:, ::-1].clip(0, _SIDE_PX - 1).round().astype(np.int32)
     return Window(*cv2.boundingRect(points))
 

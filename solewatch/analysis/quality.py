@@ -98,6 +98,12 @@ def _steepest(grey: np.ndarray) -> np.ndarray:
     across = grey[1:-1:2, 2::2] - grey[1:-1:2, :-2:2]
     down = grey[2::2, 1:-1:2] - grey[:-2:2, 1:-1:2]
     slopes = np.abs([across, down, across + down, across - down]).reshape(4, -1)
-    ranks = [int(share * slopes.shape[1]) for share in _EDGE_RANKS]
-    steep = np.partition(slopes, ranks[0])[:, ranks[0] :]  # several ranks at once are far slower
-    return np.sort(steep)[:, np.subtract(ranks, ranks[0])]
+    from_top = [slopes.shape[1] - int(share * slopes.shape[1]) for share in _EDGE_RANKS]
+    return np.array([_largest(row, from_top[0])[np.negative(from_top)] for row in slopes])
+
+
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """The `count` largest, rising. Those of a sample rule out most of the values cheaply."""
+    floor = np.partition(values[::16], -count)[-count]
+    kept = values[values >= floor]
+    return np.sort(np.partition(kept, -count)[-count:])

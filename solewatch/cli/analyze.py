@@ -64,7 +64,7 @@ def _print_each(lines: Iterable[dict[str, Any]], count: int) -> bool:
 
     console, failed = Console(stderr=True), False
     shown = sys.stderr.isatty()
-    # Left to itself, the bar would take piped results over to its terminal.
+    # By default the bar would point `sys.stdout` at its own terminal.
     with Progress(console=console, disable=not shown, transient=True, redirect_stdout=False) as bar:
         for line in bar.track(lines, count, description="Analysing"):
             if shown and sys.stdout.isatty():
