@@ -2,26 +2,22 @@
 
 import random
 import resource
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Self
 
-from solewatch import migrations
-from solewatch.config import Settings
-from solewatch.db import connect
-from solewatch.install import open_clinic
-from solewatch.storage.keys import new_key
+from benchmarks.stacks import installation
 from tests.processes import Running
-from tests.servers import Postgres, SeaweedFS, Server, free_ports
+from tests.servers import Server, free_ports
 
 Fault = Callable[[random.Random], AbstractContextManager[None]]
 
 
 class Stack(ExitStack):
     """Two APIs and two workers, in three processes."""
+
+    kind: str
 
     def __enter__(self) -> Self:
         try:
@@ -32,14 +28,10 @@ class Stack(ExitStack):
         return self
 
     def _start(self) -> None:
-        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         # Short, so that lost jobs and orphans are found within the run.
-        timeouts = {"job_lease_s": 8, "upload_timeout_s": 20}
-        self.settings = {"data_dir": self.folder, **timeouts, **self.start_servers()}
-        settings = Settings(_env_file=None, **self.settings)
-        with connect(settings) as engine:
-            migrations.upgrade(engine)
-        self.clinic = self.enter_context(open_clinic(settings))
+        installed = self.enter_context(installation(self.kind, job_lease_s=8, upload_timeout_s=20))
+        self.settings, self.servers = installed.settings, installed.servers
+        self.clinic, self.folder = installed.site.clinic, self.settings["data_dir"]
         ports = free_ports(2)
         self.urls = [f"http://127.0.0.1:{port}" for port in ports]
         self.commands = {
@@ -48,10 +40,6 @@ class Stack(ExitStack):
             "worker": ("worker",),
         }
         self.running = {name: self._launch(name) for name in self.commands}
-
-    def start_servers(self) -> dict[str, object]:
-        """The settings that lead to them."""
-        return {}
 
     def faults(self) -> dict[str, Fault]:
         """Each lasts for a `with` block."""
@@ -77,6 +65,8 @@ class Stack(ExitStack):
 
 
 class Embedded(Stack):
+    kind = "embedded"
+
     def faults(self) -> dict[str, Fault]:
         return super().faults() | {
             "database locked": self._locked,
@@ -103,30 +93,25 @@ class Embedded(Stack):
 
 
 class Production(Stack):
-    def start_servers(self) -> dict[str, object]:
-        self.postgres, self.s3 = self.enter_context(Postgres()), self.enter_context(SeaweedFS())
-        return {
-            "database_url": self.postgres.create_database(),
-            "keys": new_key(),
-            **self.s3.settings("faults"),
-        }
+    kind = "production"
 
     def faults(self) -> dict[str, Fault]:
         return super().faults() | {
-            "database crashed": lambda _: _crashed(self.postgres),
-            "store crashed": lambda _: _crashed(self.s3),
+            "database crashed": lambda _: _crashed(self.servers["database"]),
+            "store crashed": lambda _: _crashed(self.servers["store"]),
             "store full": self._store_full,
         }
 
     @contextmanager
     def _store_full(self, _: random.Random) -> Iterator[None]:
-        with _no_room([self.s3.process.pid]):
+        store = self.servers["store"]
+        with _no_room([store.process.pid]):
             yield
-        self.s3.kill()  # once its index has failed a write, it takes no more until it restarts
-        self.s3.start()
+        store.kill()  # once its index has failed a write, it takes no more until it restarts
+        store.start()
 
 
-STACKS = {"embedded": Embedded, "production": Production}
+STACKS = {stack.kind: stack for stack in (Embedded, Production)}
 
 
 @contextmanager

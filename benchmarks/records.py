@@ -1,22 +1,22 @@
-"""How reads grow with the clinic's size, and with one patient's scans."""
+"""How reads grow with the clinic's size, and with one patient's scans, on real servers."""
 
 import argparse
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
-from statistics import median
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
+import httpx2
 from sqlalchemy import Table, insert, select, text
 
-from benchmarks.stacks import STACKS, installation
-from solewatch.config import Settings
-from solewatch.install import open_clinic
-from solewatch.patients import access
+from benchmarks.stacks import STACKS, Installation, installation
+from benchmarks.timing import Job, medians_ms
 from solewatch.tables import metadata
-from solewatch.triage.refresh import refresh
-from tests.harness import Person, Site, analysis, circle, ok
+from tests.harness import CALM, Person, Site, analysis, circle, ok
+from tests.processes import Running
+from tests.web.tabs import login_cookie
 
 SCANS_EACH = 20
 CASELOAD = 200
@@ -59,96 +59,106 @@ def followed_patient(site: Site, nurse: Person, scans: int) -> Person:
     return patient
 
 
-def median_ms(person: Person, path: str, repeats: int = 15) -> float:
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        person.get(path).raise_for_status()
-        times.append(time.perf_counter() - start)
-    return 1000 * median(times[1:])
+def add_long_series(site: Site, nurse: Person, scans: int) -> Person:
+    patient = followed_patient(site, nurse, 1)
+    everything = rows_of(site, patient)
+    rows = {table: everything[table] for table in everything if table.name in TABLES[3:6]}
+    photo = site.clinic.blobs.get(str(rows[metadata.tables["scans"]][0]["id"]))
+
+    def earlier(n: int, row: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(row.get("captured_at"), datetime):
+            return row
+        site.clinic.blobs.put(str(row["id"]), photo)
+        return row | {"captured_at": row["captured_at"] - timedelta(days=n + 1)}
+
+    copy(site, rows, scans - 1, earlier)
+    (wound,) = ok(nurse.get(f"{patient.path}/history"))["wounds"]
+    assert len(wound["trend"]["visits"]) == scans
+    return patient
 
 
-def compare(title: str, small: dict[str, float], large: dict[str, float], target: float) -> None:
-    print(f"{title}; the target is at most {target}×")
-    for name in small:
-        ratio = large[name] / small[name]
-        print(f"  {name:14} {small[name]:7.1f} ms {large[name]:7.1f} ms {ratio:5.2f}×")
-
-
-def by_clinic_size(site: Site, patients: int) -> None:
-    nurse = site.clinician()
+def add_patients(site: Site, nurse: Person, count: int) -> Person:
+    """Gives one of the nurse's, who has `CASELOAD` of them. Other clinicians have the rest."""
     patient = followed_patient(site, nurse, SCANS_EACH)
     rows = rows_of(site, patient)
     members = metadata.tables["members"]
     rows[members] = [row for row in rows[members] if str(row["user_id"]) == nurse.user_id]
-    paths = {
-        "history": f"{patient.path}/history",
-        "dashboard": f"{patient.path}/dashboard",
+    staff = [nurse, *(site.clinician() for _ in range(count // CASELOAD))]
+
+    def followed(n: int, row: dict[str, Any]) -> dict[str, Any]:
+        clinician = staff[(n + 1) % (count // CASELOAD)]  # so that each one's rows lie scattered
+        return row | {"user_id": UUID(clinician.user_id)} if "user_id" in row else row
+
+    copy(site, rows, count - 1, followed)
+    with site.clinic.engine.begin() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.execute(text("ANALYZE"))  # as autovacuum would have by now
+    return patient
+
+
+@contextmanager
+def served(installed: Installation, nurse: Person) -> Iterator[httpx2.Client]:
+    headers, cookies = nurse.headers, {"solewatch_login": login_cookie(nurse)}
+    with (
+        Running(installed.settings, "serve", "--port", 0, "--no-worker") as server,
+        httpx2.Client(base_url=server.url, headers=headers, cookies=cookies, timeout=600) as client,
+    ):
+        yield client
+
+
+def reading(client: httpx2.Client, patient: Person, path: str) -> Job:
+    return lambda: client.get(path.format(patient.path)).raise_for_status()
+
+
+def compare(name: str, rounds: int, small: Job, large: Job) -> None:
+    small_ms, large_ms = medians_ms(rounds, small, large)
+    print(f"  {name:14} {small_ms:7.1f} ms {large_ms:7.1f} ms {large_ms / small_ms:5.2f}×")
+
+
+def by_series_length(client: httpx2.Client, short: Person, long: Person) -> None:
+    def triage(patient: Person) -> None:
+        client.post(f"{patient.path}/symptoms", json=CALM).raise_for_status()
+
+    print("One patient with 100 and 1000 scans; the target is at most 10×")
+    compare("triage", 7, partial(triage, short), partial(triage, long))
+    for name, path in {
+        "history": "{}/history?limit=1000",
+        "history page": "/app{}/history",
+        "dashboard": "{}/dashboard",
+        "CSV": "{}/history.csv",
+        "FHIR": "{}/fhir",
+        "PDF": "{}/report.pdf",
+    }.items():
+        compare(name, 7, reading(client, short, path), reading(client, long, path))
+
+
+def by_clinic_size(small: Callable[[str], Job], large: Callable[[str], Job]) -> None:
+    for name, path in {
+        "history": "{}/history",
+        "dashboard": "{}/dashboard",
         "worklist": "/worklist",
         "review queue": "/review-queue",
         "search": "/patients?q=example",
-    }
-
-    def timed_with_more(count: int) -> dict[str, float]:
-        others = [UUID(site.clinician().user_id) for _ in range(count // CASELOAD + 1)]
-        copy(
-            site,
-            rows,
-            count,
-            lambda n, row: row | {"user_id": others[n // CASELOAD]} if "user_id" in row else row,
-        )
-        with site.clinic.engine.begin() as connection:
-            if connection.dialect.name == "postgresql":
-                connection.execute(text("ANALYZE"))  # as autovacuum would have by now
-        return {name: median_ms(nurse, path) for name, path in paths.items()}
-
-    copy(site, rows, CASELOAD - 1, lambda _, row: row)
-    small = timed_with_more(patients // 10 - CASELOAD)
-    large = timed_with_more(patients - patients // 10)
-    compare(f"{patients // 10} and {patients} patients of {SCANS_EACH} scans", small, large, 1.5)
-
-
-def by_series_length(site: Site) -> None:
-    nurse = site.clinician()
-
-    def timed(scans: int) -> dict[str, float]:
-        patient = followed_patient(site, nurse, 1)
-        everything = rows_of(site, patient)
-        rows = {table: everything[table] for table in everything if table.name in TABLES[3:6]}
-        photo = site.clinic.blobs.get(str(rows[metadata.tables["scans"]][0]["id"]))
-
-        def earlier(n: int, row: dict[str, Any]) -> dict[str, Any]:
-            if not isinstance(row.get("captured_at"), datetime):
-                return row
-            site.clinic.blobs.put(str(row["id"]), photo)
-            return row | {"captured_at": row["captured_at"] - timedelta(days=n + 1)}
-
-        copy(site, rows, scans - 1, earlier)
-        start = time.perf_counter()
-        with site.clinic.work() as work:
-            refresh(work, access.lock(work, UUID(patient.id)).id)
-        times = {"triage": 1000 * (time.perf_counter() - start)}
-        assert (
-            len(ok(nurse.get(f"{patient.path}/history"))["wounds"][0]["trend"]["visits"]) == scans
-        )
-        for name in ("history?limit=1000", "dashboard", "history.csv", "fhir", "report.pdf"):
-            times[name.partition("?")[0]] = median_ms(nurse, f"{patient.path}/{name}", repeats=3)
-        return times
-
-    compare("One patient with 100 and 1000 scans", timed(100), timed(1000), 10)
+    }.items():
+        compare(name, 40, small(path), large(path))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stack", choices=STACKS, default="embedded")
-    parser.add_argument("--patients", type=int, default=10_000)
+    parser.add_argument("--patients", type=int, default=10_000, help="2000 or more")
     options = parser.parse_args()
-    with (
-        installation(options.stack) as values,
-        open_clinic(Settings(_env_file=None, **values)) as clinic,
-    ):
-        by_series_length(Site(clinic))
-        by_clinic_size(Site(clinic), options.patients)
+    sizes = options.patients // 10, options.patients
+    with installation(options.stack) as small, installation(options.stack) as large:
+        nurse, other_nurse = small.site.clinician(), large.site.clinician()
+        patient = add_patients(small.site, nurse, sizes[0])
+        other_patient = add_patients(large.site, other_nurse, sizes[1])
+        with served(small, nurse) as client, served(large, other_nurse) as other_client:
+            print(f"{sizes[0]} and {sizes[1]} patients of {SCANS_EACH} scans; target at most 1.5×")
+            by_clinic_size(
+                partial(reading, client, patient), partial(reading, other_client, other_patient)
+            )
+            by_series_length(client, *(add_long_series(small.site, nurse, n) for n in (100, 1000)))
 
 
 if __name__ == "__main__":

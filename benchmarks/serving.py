@@ -3,141 +3,188 @@
 import argparse
 import io
 import itertools
-import os
 import ssl
-import threading
 import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from statistics import median, quantiles
-from typing import Any
+from statistics import fmean, median, quantiles
 from uuid import uuid4
 
-import cv2
 import httpx2
 import psutil
 from PIL import Image
+from sqlalchemy import func, select
 
 from benchmarks.phone_photos import phone_photos
-from benchmarks.stacks import STACKS, installation
-from solewatch.analysis.analyzer import Analyzer
+from benchmarks.stacks import STACKS, Installation, installation
+from benchmarks.timing import medians_ms, sampling, seconds
 from solewatch.analysis.photo import MAX_BYTES
-from solewatch.config import Settings
-from solewatch.install import open_clinic
-from tests.harness import Site, jpeg
+from solewatch.db import is_embedded
+from solewatch.sandbox import Sandbox
+from solewatch.scans import previews
+from solewatch.tables import metadata
+from solewatch.worker import child
+from tests.harness import Person, jpeg
 from tests.processes import Running
 
 PATIENTS = 100
+ROUNDS = 3
 
 
 class Clinic:
     """A running server, and its patients' phones."""
 
-    def __init__(self, server: Running, settings: dict[str, Any]) -> None:
-        self.server = server
-        trust = ssl.create_default_context(cafile=settings["data_dir"] / "tls-cert.pem")
-        with open_clinic(Settings(_env_file=None, **settings)) as clinic:
-            site = Site(clinic)
-            patients = [site.patient() for _ in range(PATIENTS)]
-        self.phones = [
-            httpx2.Client(base_url=server.url, verify=trust, timeout=600, headers=it.headers)
-            for it in patients
-        ]
-        self.history = f"{patients[0].path}/history"
-        self._turns = itertools.cycle(self.phones)
+    def __init__(self, server: Running, installed: Installation) -> None:
+        self.server, self.installed = server, installed
+        certificate = installed.settings["data_dir"] / "tls-cert.pem"
+        self._client = httpx2.Client(
+            base_url=server.url,
+            verify=ssl.create_default_context(cafile=certificate),
+            timeout=600,
+            limits=httpx2.Limits(max_connections=None),
+        )
+        self._turns = itertools.cycle([installed.site.patient() for _ in range(PATIENTS)])
 
-    def scan(self, photo: bytes, *pictures: str) -> None:
+    def scan(self, photo: bytes, *pictures: str, sender: Person | None = None) -> None:
         """Sends a photo as an app would, with retries, and waits for its result."""
-        phone, key = next(self._turns), {"Idempotency-Key": str(uuid4())}
-        while not (
-            reply := phone.post("/scans?wait=60", files={"image": photo}, headers=key)
-        ).is_success:
+        login = {"Authorization": (sender or next(self._turns)).headers["Authorization"]}
+        keyed = login | {"Idempotency-Key": str(uuid4())}
+        send = partial(self._client.post, "/scans?wait=60", files={"image": photo}, headers=keyed)
+        while not (reply := send()).is_success:
             time.sleep(int(reply.headers["Retry-After"]))
         path = reply.headers["Location"]
         while reply.json()["status"] in ("queued", "processing"):
-            reply = phone.get(f"{path}?wait=60")
+            reply = self._client.get(f"{path}?wait=60", headers=login)
         assert reply.json()["status"] == "done", reply.text
         for picture in pictures:
-            phone.get(f"{path}/{picture}").raise_for_status()
+            self._client.get(f"{path}/{picture}", headers=login).raise_for_status()
 
     def scans_per_second(self, photos: list[bytes], count: int, clients: int = 8) -> float:
         with ThreadPoolExecutor(clients) as threads:
             many = itertools.islice(itertools.cycle(photos), count)
             return count / seconds(lambda: list(threads.map(self.scan, many)))
 
-    def read_ms(self) -> float:
-        time.sleep(0.02)
-        return 1000 * seconds(lambda: self.phones[0].get(self.history).raise_for_status())
+    def read_ms(self, path: str, authorization: str) -> float:
+        get = partial(self._client.get, path, headers={"Authorization": authorization})
+        return 1000 * seconds(lambda: get().raise_for_status())
 
-    def megabytes(self) -> float:
+    def megabytes(self) -> list[float]:
+        """Of `serve`, and of its children together."""
         parent = psutil.Process(self.server.process.pid)
-        return sum(it.memory_full_info().pss for it in [parent, *parent.children(True)]) / 2**20
+        groups = [parent], parent.children(recursive=True)
+        return [sum(it.memory_full_info().pss for it in group) / 2**20 for group in groups]
+
+    def cpu_s(self) -> dict[str, float]:
+        """So far, by the part of the installation that spent it."""
+
+        def spent(pid: int) -> tuple[float, float]:
+            process = psutil.Process(pid)
+            own, children = process.cpu_times(), process.children(recursive=True)
+            ended = own.children_user + own.children_system
+            return own.user + own.system, ended + sum(sum(it.cpu_times()[:2]) for it in children)
+
+        servers = {name: sum(spent(it.process.pid)) for name, it in self.installed.servers.items()}
+        serve, analysis = spent(self.server.process.pid)
+        return {"analysis": analysis, "serve": serve, **servers}
 
 
-def seconds(job: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    job(*arguments)
-    return time.perf_counter() - start
+def bare_analysis(photo: bytes) -> None:
+    child.analyzer(None, "network").analyze(photo)
 
 
-@contextmanager
-def sampling(measure: Callable[[], float], pause_s: float = 0) -> Iterator[list[float]]:
-    samples: list[float] = []
-    done = threading.Event()
-
-    def sample() -> None:
-        while not done.wait(pause_s):
-            samples.append(measure())
-
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(sample)
-        try:
-            yield samples
-        finally:
-            done.set()
-        running.result()
+def bare_per_second(photos: list[bytes]) -> float:
+    return len(photos) / seconds(lambda: list(map(bare_analysis, photos)))
 
 
-def speed(clinic: Clinic, settings: dict[str, Any], photos: list[bytes]) -> None:
-    analyzer = Analyzer.load()
-    for photo in photos:
-        analyzer.analyze(photo)
-    clinic.scan(photos[0], "thumbnail")
-    pairs = [(seconds(analyzer.analyze, it), seconds(clinic.scan, it)) for it in photos * 3]
-    bare_s, served_s = (median(times) for times in zip(*pairs, strict=True))
-    print(f"Bare analysis {1000 * bare_s:.0f} ms; upload to result {1000 * served_s:.0f} ms")
-    print(f"  {served_s / bare_s:.2f}× the bare analysis; the target is at most 2×")
+def latency(clinic: Clinic, photos: list[bytes]) -> None:
+    from benchmarks.analysis_speed import usual_pipeline  # the only part that needs PyTorch
 
-    idle = [clinic.read_ms() for _ in range(100)]
-    with sampling(clinic.read_ms) as busy:
-        clinic.scans_per_second(photos, 100)
+    usual, turns = usual_pipeline(), [itertools.cycle(photos) for _ in range(3)]
+    bare_ms, usual_ms, served_ms = medians_ms(
+        2 * len(photos),
+        lambda: bare_analysis(next(turns[0])),
+        lambda: usual(next(turns[1])),
+        lambda: clinic.scan(next(turns[2])),
+    )
+    print(f"Upload to result: {served_ms:.0f} ms")
+    print(f"  {served_ms / bare_ms:.2f}× the bare analysis's {bare_ms:.0f} ms; target at most 2×")
+    print(f"  {usual_ms / served_ms:.1f}× faster than the usual {usual_ms:.0f} ms; target 5×")
+
+
+def reads(clinic: Clinic, photos: list[bytes]) -> None:
+    patient = clinic.installed.site.patient()
+    for _ in range(20):
+        clinic.scan(photos[0], sender=patient)
+    read_ms = partial(clinic.read_ms, f"{patient.path}/history", patient.headers["Authorization"])
+    idle, busy = [], []
+    for _ in range(ROUNDS):
+        with sampling(read_ms, pause_s=0.02) as samples:
+            time.sleep(1.5)
+        idle += samples
+        with sampling(read_ms, pause_s=0.02) as samples:
+            clinic.scans_per_second(photos, 32)
+        busy += samples
     idle_ms, busy_ms = (quantiles(times, n=20)[-1] for times in (idle, busy))
-    print(f"History, 95th percentile: {idle_ms:.0f} ms idle, {busy_ms:.0f} ms under load")
-    print(f"  {busy_ms / idle_ms:.1f}×; the target is at most 5×")
-
-    with ExitStack() as second_worker:
-        for workers in (1, 2):
-            rate, cores = clinic.scans_per_second(photos, 120), min(workers, os.cpu_count() or 1)
-            print(f"{workers} worker(s): {rate:.1f} scans a second")
-            print(f"  {rate * bare_s / cores:.0%} of the bare rate on {cores} core(s); target 60%")
-            if workers == 1:
-                second_worker.enter_context(Running(settings, "worker"))
+    print(f"History of 20 scans, 95th percentile: {idle_ms:.0f} ms idle, {busy_ms:.0f} under load")
+    print(f"  {busy_ms / idle_ms:.1f}×; target at most 5×")
 
 
-def formats(clinic: Clinic, photo: bytes) -> None:
+def throughput(clinic: Clinic, photos: list[bytes]) -> None:
+    def measure(workers: int) -> None:
+        with closing(Sandbox(workers, 600)) as cores, ThreadPoolExecutor(workers) as threads:
+
+            def bare() -> float:
+                return sum(threads.map(partial(cores.run, bare_per_second), [photos] * workers))
+
+            bare(), clinic.scans_per_second(photos, 8)
+            rates = [(bare(), clinic.scans_per_second(photos, 48)) for _ in range(ROUNDS)]
+        share = median(served / bare for bare, served in rates)
+        print(f"{workers} worker(s): {median(served for _, served in rates):.1f} scans a second")
+        print(f"  {share:.0%} of the bare rate on {workers} core(s); target 60%")
+
+    measure(1)
+    with Running(clinic.installed.settings, "worker"):
+        measure(2)
+
+
+def cost(clinic: Clinic, photos: list[bytes]) -> None:
+    """The figures for planning capacity."""
+    opened = clinic.installed.site.clinic
+
+    def rows_kb() -> float:
+        """Without the job engine's, which are pruned, and without what a vacuum frees."""
+        with opened.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql(f"VACUUM FULL {', '.join(metadata.tables)}")
+            sizes = (func.pg_total_relation_size(name) for name in metadata.tables)
+            return sum(connection.execute(select(*sizes)).one()) / 1000
+
+    clinic.scans_per_second(photos, PATIENTS)  # so that each has a wound, and the caches are warm
+    rows_before = None if is_embedded(opened.engine) else rows_kb()
+    before = clinic.cpu_s()
+    clinic.scans_per_second(photos, PATIENTS)
+    print("What one scan costs")
+    for name, spent_s in clinic.cpu_s().items():
+        print(f"  CPU, {name}: {1000 * (spent_s - before[name]) / PATIENTS:.0f} ms")
+    with opened.work() as work:
+        sizes = [len(opened.blobs.store.read(name)) for name in previews.blob_names(work)]
+    print(f"  photo {fmean(map(len, photos)) / 1e6:.1f} MB, preview {fmean(sizes) / 1000:.0f} kB")
+    if rows_before:
+        print(f"  rows and their indexes: {(rows_kb() - rows_before) / PATIENTS:.1f} kB")
+
+
+def formats(clinic: Clinic, photos: list[bytes]) -> None:
     def saved(size: tuple[int, int], kind: str, **options: object) -> bytes:
         file = io.BytesIO()
-        Image.open(io.BytesIO(photo)).resize(size).save(file, kind, **options)
+        Image.open(io.BytesIO(photos[0])).resize(size).save(file, kind, **options)
         return file.getvalue()
 
-    def scan_s(file: bytes) -> float:
-        pictures = ("thumbnail", "overlay?max_side=1000")
-        return median(seconds(clinic.scan, file, *pictures) for _ in range(5))
+    def scan(file: bytes) -> None:
+        clinic.scan(file, "thumbnail", "overlay?max_side=900")
 
-    small_s = scan_s(saved((756, 1008), "JPEG"))
-    print(f"A scan with its thumbnail and overlay; a small photo's takes {1000 * small_s:.0f} ms")
+    small = saved((756, 1008), "JPEG")
+    print("A scan, its thumbnail and its overlay; target 1.5 decodes plus a small photo's time")
     for name, file in {
         "48 MP JPEG": saved((6048, 8064), "JPEG", quality=90),
         "12 MP HEIC": saved(
@@ -145,49 +192,58 @@ def formats(clinic: Clinic, photo: bytes) -> None:
         ),
         "12 MP PNG": saved((3024, 4032), "PNG", compress_level=1),
     }.items():
-        decode_s = median(seconds(Image.open(io.BytesIO(file)).load) for _ in range(3))
-        took_s, allowed_s = scan_s(file), 1.5 * decode_s + small_s
-        print(f"  {name}: {1000 * took_s:.0f} ms; the target is at most {1000 * allowed_s:.0f} ms")
+        decode_ms, small_ms, took_ms = medians_ms(
+            5,
+            lambda file=file: Image.open(io.BytesIO(file)).load(),
+            partial(scan, small),
+            partial(scan, file),
+        )
+        print(f"  {name}: {took_ms:.0f} ms; target at most {1.5 * decode_ms + small_ms:.0f} ms")
 
 
 def memory(clinic: Clinic, photos: list[bytes], scans: int) -> None:
-    with sampling(clinic.megabytes, pause_s=1) as steady:
-        clinic.scans_per_second(photos, scans)
-    fifth = len(steady) // 5
-    early, late = median(steady[fifth : 2 * fifth]), median(steady[-fifth:])
-    print(f"{scans} scans: {early:.0f} MB early, {late:.0f} late, {max(steady):.0f} at most")
-    print("  The target is at most 700 MB, and flat")
+    print("Memory under steady load; target at most 700 MB, and flat")
+    for fifth in range(1, 6):
+        with sampling(clinic.megabytes, pause_s=0.5) as samples:
+            clinic.scans_per_second(photos, scans // 5)
+        serve, children = map(median, zip(*samples, strict=True))
+        print(
+            f"  to scan {fifth * (scans // 5)}: serve {serve:.0f} MB, children {children:.0f}, "
+            f"{max(map(sum, samples)):.0f} at most together",
+            flush=True,
+        )
 
+
+def largest(clinic: Clinic, photos: list[bytes]) -> None:
     most_bytes = photos[0].ljust(MAX_BYTES, b"\0")
     most_pixels = [
         jpeg(size=(12_000, 9_900), progressive=True),
         jpeg(size=(8_000, 6_400), format="WEBP"),
     ]
-    with sampling(clinic.megabytes, pause_s=0.05) as peak:
+    with sampling(clinic.megabytes, pause_s=0.05) as samples:
         clinic.scans_per_second([most_bytes] * 8 + most_pixels, PATIENTS, clients=PATIENTS)
-    print(f"{PATIENTS} clients with the largest files: {max(peak):.0f} MB; the target is 2048")
+    peak = max(map(sum, samples))
+    print(f"{PATIENTS} clients with the largest files all finished: {peak:.0f} MB; target 2048")
 
 
 def main() -> None:
+    parts = {it.__name__: it for it in (latency, reads, throughput, cost, formats, memory, largest)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=("speed", "formats", "memory"))
+    parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, required=True, help="the public photo sets")
     parser.add_argument("--stack", choices=STACKS, default="embedded")
     parser.add_argument("--scans", type=int, default=5000, help="for the memory part")
     options = parser.parse_args()
-    cv2.setNumThreads(1)
+    parts["memory"] = partial(memory, scans=options.scans)
     photos = phone_photos(options.data)
     with (
-        installation(options.stack) as settings,
-        Running(settings, "serve", "--port", 0, "--self-signed") as server,
+        installation(options.stack) as installed,
+        Running(installed.settings, "serve", "--port", 0, "--self-signed") as server,
     ):
-        clinic = Clinic(server, settings)
-        if "speed" in options.parts:
-            speed(clinic, settings, photos)
-        if "formats" in options.parts:
-            formats(clinic, photos[0])
-        if "memory" in options.parts:
-            memory(clinic, photos, options.scans)
+        clinic = Clinic(server, installed)
+        clinic.scan(photos[0], "thumbnail")  # starts both children
+        for name in options.parts:
+            parts[name](clinic, photos)
 
 
 if __name__ == "__main__":

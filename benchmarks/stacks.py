@@ -3,31 +3,46 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from solewatch import migrations
 from solewatch.config import Settings
 from solewatch.db import connect
+from solewatch.install import open_clinic
 from solewatch.storage.keys import new_key
-from tests.servers import Postgres, SeaweedFS
+from tests.harness import Site
+from tests.servers import Postgres, SeaweedFS, Server
 
 STACKS = ("embedded", "production")
 
 
+@dataclass(frozen=True)
+class Installation:
+    settings: dict[str, Any]
+    servers: dict[str, Server]
+    site: Site
+    """The installation as this process has opened it, with no worker."""
+
+
 @contextmanager
-def installation(stack: str) -> Iterator[dict[str, Any]]:
-    """The settings of an empty one: on SQLite and files, or on PostgreSQL and SeaweedFS."""
+def installation(stack: str, **overrides: object) -> Iterator[Installation]:
+    """An empty one: on SQLite and files, or on PostgreSQL and SeaweedFS."""
     with ExitStack() as open_until_done:
         folder = open_until_done.enter_context(tempfile.TemporaryDirectory())
-        settings: dict[str, Any] = {"data_dir": Path(folder, "data")}
+        values: dict[str, Any] = {"data_dir": Path(folder, "data"), **overrides}
+        servers: dict[str, Server] = {}
         if stack == "production":
-            postgres, s3 = (open_until_done.enter_context(kind()) for kind in (Postgres, SeaweedFS))
-            settings |= {
+            postgres = servers["database"] = open_until_done.enter_context(Postgres())
+            s3 = servers["store"] = open_until_done.enter_context(SeaweedFS())
+            values |= {
                 "database_url": postgres.create_database(),
                 "keys": new_key(),
                 **s3.settings("benchmark"),
             }
-        with connect(Settings(_env_file=None, **settings)) as engine:
+        settings = Settings(_env_file=None, **values)
+        with connect(settings) as engine:
             migrations.upgrade(engine)
-        yield settings
+        clinic = open_until_done.enter_context(open_clinic(settings))
+        yield Installation(values, servers, Site(clinic))

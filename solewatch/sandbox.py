@@ -3,12 +3,13 @@
 import faulthandler
 import multiprocessing
 import os
+import pickle
 import queue
 import signal
+import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ Result = TypeVar("Result")
 
 _START_TIMEOUT_S = 300
 _GRACE_S = 5
+_HUNG_UP = EOFError, OSError, pickle.UnpicklingError
 
 
 class Crashed(Exception):
@@ -62,7 +64,7 @@ class _Child:
     def __init__(self, prepare: Callable[[], object] | None) -> None:
         self._prepare = prepare
         self._process: BaseProcess | None = None
-        self._pipe: Connection
+        self._pipe: socket.socket
         self._closed = False
 
     def ready(self) -> None:
@@ -70,8 +72,9 @@ class _Child:
             raise Closed
         if self._process and self._process.is_alive():
             return
+        self._stop()
         context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
+        self._pipe, theirs = socket.socketpair()
         with theirs:
             process = context.Process(target=_serve, args=(theirs,), daemon=True)
             process.start()
@@ -97,6 +100,7 @@ class _Child:
         if process:
             process.kill()
             process.join()
+            self._pipe.close()
 
     def _exchange(self, task: object, arguments: tuple[object, ...], timeout_s: float) -> Any:
         # A timer, since sending a photo to a frozen child blocks too.
@@ -110,9 +114,9 @@ class _Child:
         timer.daemon = True
         timer.start()
         try:
-            self._pipe.send((task, arguments, timeout_s))
-            reply = self._pipe.recv()
-        except (EOFError, OSError):
+            _send(self._pipe, (task, arguments, timeout_s))
+            reply = _receive(self._pipe)
+        except _HUNG_UP:
             self._stop()
             if self._closed:
                 raise Closed from None
@@ -126,18 +130,29 @@ class _Child:
         return reply
 
 
-def _serve(pipe: Connection) -> None:
+def _send(pipe: socket.socket, message: object) -> None:
+    """As a stream, since `multiprocessing`'s own pipe copies a photo several times over."""
+    with pipe.makefile("wb") as stream:
+        pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+
+
+def _receive(pipe: socket.socket) -> Any:
+    with pipe.makefile("rb") as stream:  # the two sides take turns, so it cannot read too far
+        return pickle.load(stream)
+
+
+def _serve(pipe: socket.socket) -> None:
     # The parent decides when to stop. If it dies, the pipe closes.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    with suppress(EOFError, OSError), Path(os.devnull).open("w") as nowhere:
+    with pipe, suppress(*_HUNG_UP), Path(os.devnull).open("w") as nowhere:
         while True:
-            task, arguments, timeout_s = pipe.recv()
+            task, arguments, timeout_s = _receive(pipe)
             # Ends a hung task whose parent was killed, even one that holds the interpreter's lock.
             faulthandler.dump_traceback_later(timeout_s + _GRACE_S, file=nowhere, exit=True)
             reply = _attempt(task, arguments)
             faulthandler.cancel_dump_traceback_later()
-            pipe.send(reply)
+            _send(pipe, reply)
             del arguments, reply  # no photo stays in an idle child
 
 

@@ -1,8 +1,6 @@
 """Serves the app, over TLS unless it is on loopback or behind a TLS proxy."""
 
-import ctypes
 import ipaddress
-import platform
 import socket
 import ssl
 from collections.abc import Callable
@@ -11,13 +9,12 @@ from pathlib import Path
 
 import uvicorn
 
+from solewatch import runtime
 from solewatch.clinic import Clinic
 from solewatch.config import Settings
 from solewatch.errors import SetupError
 from solewatch.http.connections import limited_protocol
 from solewatch.main import create_app
-
-_M_MMAP_THRESHOLD = -3
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,6 @@ def listen(settings: Settings, host: str, port: int, tls: ssl.SSLContext | None)
 
 def create_server(clinic: Clinic, listener: Listener) -> uvicorn.Server:
     """Run it with `server.run([listener.socket])`."""
-    _give_back_freed_photos()
     tls = listener.tls
     factory: Callable[..., ssl.SSLContext] | None = (lambda *_: tls) if tls else None
     config = uvicorn.Config(
@@ -73,10 +69,5 @@ def create_server(clinic: Clinic, listener: Listener) -> uvicorn.Server:
         lifespan="off",
         timeout_graceful_shutdown=20,
     )
+    runtime.tune()
     return uvicorn.Server(config)
-
-
-def _give_back_freed_photos() -> None:
-    """glibc would keep blocks of up to 32 MB for each thread, which doubles the peak."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)

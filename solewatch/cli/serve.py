@@ -63,6 +63,7 @@ def serve(
 @commands.command()
 def worker() -> None:
     """Run a worker alone: it analyses photos and sends notifications."""
+    from solewatch import runtime
     from solewatch.config import load_settings
     from solewatch.install import open_clinic
     from solewatch.logs import configure_logs
@@ -73,6 +74,7 @@ def worker() -> None:
     with open_clinic(load_settings()) as clinic, serving_metrics(clinic), running(clinic):
         stop = threading.Event()
         _on_stop_signal(stop.set)
+        runtime.tune()
         typer.echo("The worker is running.")
         stop.wait()
 

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from solewatch.clinic import Call
 from solewatch.db import now
-from solewatch.history.schemas import Activity, Completeness, Dashboard, WoundSummary
-from solewatch.history.series import entry
+from solewatch.history.schemas import Activity, Completeness, Dashboard, History, WoundSummary
+from solewatch.history.series import arranged, entry
 from solewatch.patients import access
 from solewatch.patients.tables import Patient
 from solewatch.triage import courses, risk
@@ -27,13 +27,24 @@ _WANTED = (
 
 def get(call: Call, patient_id: UUID) -> Dashboard:
     patient = access.read(call, patient_id, "dashboard.read")
+    return _describe(call, patient, courses.load(call, patient_id))
+
+
+def with_history(call: Call, patient_id: UUID) -> tuple[Dashboard, History]:
+    """Both from one reading of the record."""
+    access.read(call, patient_id, "dashboard.read")
+    patient = access.read(call, patient_id, "history.read")
     record = courses.load(call, patient_id)
+    return _describe(call, patient, record), arranged(call, record)
+
+
+def _describe(call: Call, patient: Patient, record: Record) -> Dashboard:
     return Dashboard(
-        risk=risk.of_patient(call, patient_id),
+        risk=risk.of_patient(call, patient.id),
         next_photo_on=patient.photo_due_on,
         wounds=[_summary(record, course) for course in record.courses],
         activity=_activity(record),
-        completeness=_completeness(patient, bool(access.active_ids(call, patient_id, "clinician"))),
+        completeness=_completeness(patient, bool(access.active_ids(call, patient.id, "clinician"))),
     )
 
 

@@ -4,12 +4,14 @@ import asyncio
 from contextlib import suppress
 from uuid import UUID
 
+from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 
 from solewatch.accounts import service as accounts
 from solewatch.clinic import Actor, Call, Clinic, Work
 from solewatch.history.schemas import AnalysisVersion, Failure, PlacedRegion, ScanView
 from solewatch.patients import access
+from solewatch.patients.tables import Patient
 from solewatch.scans import results
 from solewatch.scans.sightings import Sighting, examination_for, measurements_of
 from solewatch.scans.tables import UNFINISHED, Scan
@@ -26,9 +28,12 @@ def get(call: Call, scan_id: UUID) -> ScanView:
 async def get_when_finished(clinic: Clinic, actor: Actor, scan_id: UUID, wait_s: float) -> ScanView:
     """Holds no thread and no connection while it waits."""
 
+    waiting = select(Scan.id).join(Patient).where(Scan.id == scan_id, Scan.status.in_(UNFINISHED))
+
     def unfinished() -> bool:
+        """False for a stranger, whom `read` then refuses at once."""
         with clinic.call(actor) as call:
-            return access.check_row(call, Scan, scan_id).status in UNFINISHED
+            return bool(call.db.scalar(waiting.where(access.visible_to(call))))
 
     def read() -> ScanView:
         with clinic.call(actor) as call:

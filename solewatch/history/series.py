@@ -21,20 +21,20 @@ def get(
     paging: Paging | None = None,
 ) -> History:
     access.read(call, patient_id, "history.read")
-    return _arranged(call, courses.load(call, patient_id), first_day, last_day, paging)
+    return arranged(call, courses.load(call, patient_id), first_day, last_day, paging)
 
 
 def whole_and_page(call: Call, patient_id: UUID, paging: Paging) -> tuple[History, History]:
     access.read(call, patient_id, "history.read")
     record = courses.load(call, patient_id)
-    return _arranged(call, record), _arranged(call, record, paging=paging)
+    return arranged(call, record), arranged(call, record, paging=paging)
 
 
-def describe(work: Work, patient_id: UUID, paging: Paging | None = None) -> History:
-    return _arranged(work, courses.load(work, patient_id), paging=paging)
+def describe(work: Work, patient_id: UUID) -> History:
+    return arranged(work, courses.load(work, patient_id))
 
 
-def _arranged(
+def arranged(
     work: Work,
     record: Record,
     first_day: date | None = None,

@@ -12,7 +12,7 @@ from solewatch.accounts.routing import (
 )
 from solewatch.errors import Problem
 from solewatch.fields import deferring
-from solewatch.history.scan import get_when_finished
+from solewatch.history.scan import describe, get_when_finished
 from solewatch.history.schemas import ScanView
 from solewatch.http.uploads import documented_form, upload_reader
 from solewatch.intake import service
@@ -42,9 +42,13 @@ async def upload_scan(
         given: tuple[object, ...] = (idempotency_key, wait)
         if problems := [value for value in given if isinstance(value, Problem)]:
             upload.refusal, idempotency_key = problems[0], None
-        scan = await run_in_threadpool(service.receive, clinic, actor, upload, idempotency_key)
-    if wait and scan.status in UNFINISHED:
-        scan = await get_when_finished(clinic, actor, scan.id, wait)
+        sent = clinic, actor, upload, idempotency_key
+        if wait:
+            scan_id = (await run_in_threadpool(service.receive, *sent)).id
+        else:
+            scan = await run_in_threadpool(service.receive_with, describe, *sent)
+    if wait:
+        scan = await get_when_finished(clinic, actor, scan_id, wait)
     response.status_code = 201 if wait and scan.status not in UNFINISHED else 202
     response.headers["Location"] = f"/scans/{scan.id}"
     return scan

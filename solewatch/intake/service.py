@@ -1,8 +1,10 @@
 """Checks a photo, stores it, and commits its scan, audit row and job together."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import TypeVar
 from uuid import UUID, uuid4
 
 from pydantic import ValidationError
@@ -26,8 +28,6 @@ from solewatch.db import added, now
 from solewatch.devices import service as devices
 from solewatch.errors import Problem, invalid
 from solewatch.fields import check_past
-from solewatch.history import scan as scans
-from solewatch.history.schemas import ScanView
 from solewatch.http.problems import OUTAGES, as_problem
 from solewatch.http.uploads import Upload
 from solewatch.intake.form import ScanForm, salvage_patient_id
@@ -40,13 +40,28 @@ from solewatch.triage.refresh import refresh
 from solewatch.triage.schemas import RedFlags
 from solewatch.wounds import service as wounds
 
+Reply = TypeVar("Reply")
+
 _DOUBTFUL_GAP = timedelta(days=180)
 
 
-def receive(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> ScanView:
-    """If the photo is refused its red flags are still recorded, and the refusal carries `risk`."""
+def receive(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> Scan:
+    return receive_with(lambda _, scan: scan, clinic, actor, upload, key)
+
+
+def receive_with(
+    reply: Callable[[Call, Scan], Reply],
+    clinic: Clinic,
+    actor: Actor,
+    upload: Upload,
+    key: str | None,
+) -> Reply:
+    """If the photo is refused its red flags are still recorded, and the refusal carries `risk`.
+
+    `reply` runs before the commit, so that nothing can fail once the scan is made.
+    """
     try:
-        return _accept(clinic, actor, upload.parsed(ScanForm), upload.photos[0], key or None)
+        return _accept(reply, clinic, actor, upload.parsed(ScanForm), upload.photos[0], key or None)
     except Exception as error:
         problem = as_problem(error)
         problem.members["risk"] = _keep_flags(clinic, actor, upload, key or None)
@@ -54,13 +69,18 @@ def receive(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> Sc
 
 
 def _accept(
-    clinic: Clinic, actor: Actor, form: ScanForm, photo: bytes, key: str | None
-) -> ScanView:
+    reply: Callable[[Call, Scan], Reply],
+    clinic: Clinic,
+    actor: Actor,
+    form: ScanForm,
+    photo: bytes,
+    key: str | None,
+) -> Reply:
     digest = hashlib.sha256(photo).hexdigest()
     with clinic.call(actor) as call:
         patient_id = _patient_id(call, form.patient_id)
         if earlier := _earlier(call, patient_id, key, digest):
-            return _repeat(call, earlier, form)
+            return reply(call, _repeat(call, earlier, form))
         scan = _new_scan(call, patient_id, form, photo)
         scan.sha256, scan.idempotency_key = digest, key
         throttle.UPLOADS.spend(call, actor.id)
@@ -73,8 +93,8 @@ def _accept(
         access.lock(call, patient_id)
         access.check(call, patient_id)
         if not (earlier := _earlier(call, patient_id, key, digest)):
-            return _insert(call, scan, form)
-        view = _repeat(call, earlier, form)
+            return reply(call, _insert(call, scan, form))
+        view = reply(call, _repeat(call, earlier, form))
     with suppress(StorageUnavailable):  # a concurrent retry won; the sweep is the fallback
         clinic.blobs.delete(str(scan.id))
     return view
@@ -164,7 +184,7 @@ def _scale_request(call: Call, form: ScanForm, header: Header) -> ScaleRequest:
     return reference
 
 
-def _insert(call: Call, scan: Scan, form: ScanForm) -> ScanView:
+def _insert(call: Call, scan: Scan, form: ScanForm) -> Scan:
     if not loose_blobs.claim(call, scan.id):
         raise StorageUnavailable("The photo took so long to store that it may have been swept.")
     if scan.wound_id:
@@ -176,13 +196,13 @@ def _insert(call: Call, scan: Scan, form: ScanForm) -> ScanView:
     audit.record(call, "scan.upload", scan.patient_id, scan.id)
     call.enqueue(jobs.ANALYSE, scan.id)
     _add_flags(call, scan, form)
-    return scans.describe(call, scan)
+    return scan
 
 
-def _repeat(call: Call, scan: Scan, form: ScanForm) -> ScanView:
+def _repeat(call: Call, scan: Scan, form: ScanForm) -> Scan:
     access.write_row(call, Scan, scan.id, "scan.upload_again")
     _add_flags(call, scan, form)
-    return scans.describe(call, scan)
+    return scan
 
 
 def _add_flags(call: Call, scan: Scan, form: ScanForm) -> None:

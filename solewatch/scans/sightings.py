@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from statistics import fmean
 from typing import Literal
 from uuid import UUID
@@ -26,6 +27,8 @@ Exclusion = Literal[
     "no_scale",
 ]
 
+_grade = cache(Grade)  # a long series has few different ones
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -34,7 +37,7 @@ class Sighting:
     regions: Sequence[Measurement]
     whole_scan: bool = True
 
-    @property
+    @cached_property
     def excluded(self) -> Exclusion | None:
         """Why it stays out of the trend."""
         if self.scan.outcome is None:
@@ -80,7 +83,7 @@ class Sighting:
         worst = worst_of(given)
         if worst is None:
             return None
-        return Grade(grade=worst, or_worse=False, confident=True, source="clinician")
+        return _grade(grade=worst, or_worse=False, confident=True, source="clinician")
 
     def model_grade(self) -> Grade | None:
         scan = self.scan
@@ -90,7 +93,7 @@ class Sighting:
             return None
         # The model states its confidence only for the scan's worst region.
         is_worst = worst == scan.model_grade
-        return Grade(
+        return _grade(
             grade=worst,
             or_worse=bool(is_worst and scan.model_or_worse),
             confident=bool(is_worst and scan.model_confident),
@@ -109,6 +112,8 @@ def examination_for(
             index[it.wound_id, clinic.day_of(it.examined_at)] = it
 
     def find(seen: Sighting) -> Examination | None:
+        if not index:
+            return None
         return (
             index.get((seen.wound_id, seen.scan.id))
             or (index.get((None, seen.scan.id)) if seen.whole_scan else None)
@@ -130,6 +135,8 @@ def examined_grade(examination: Examination | None) -> Grade | None:
 
 
 def measurements_of(work: Work, scan: Scan) -> list[Measurement]:
+    if scan.analysis_id is None:
+        return []
     query = select(Measurement).where(Measurement.analysis_id == scan.analysis_id)
     return list(work.db.scalars(query.order_by(Measurement.region_id)))
 

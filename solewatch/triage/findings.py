@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import takewhile
+from operator import itemgetter
 from uuid import UUID
 
 from solewatch.clinical.grades import DEEP, rises
@@ -129,15 +130,13 @@ def _deep_estimates(course: Course) -> Iterator[Finding]:
         ),
         *((it.examined_at, it.recorded_at, examined_grade(it)) for it in course.examinations),
     ]
-    grades = [(at, known_at, grade.grade) for at, known_at, grade in given if grade and known_at]
+    grades = sorted((at, grade.grade, known) for at, known, grade in given if grade and known)
     for seen in filter(_looks_deep, course.sightings):
         scan = seen.scan
-        earlier = [
-            (at, grade)
-            for at, known_at, grade in grades
-            if at <= scan.captured_at and known_at <= scan.uploaded_at
-        ]
-        at, grade = max(earlier, default=(scan.captured_at, 0))
+        count = bisect_right(grades, scan.captured_at, key=itemgetter(0))
+        earlier = (grades[n] for n in reversed(range(count)))
+        known_then = ((at, grade) for at, grade, known in earlier if known <= scan.uploaded_at)
+        at, grade = next(known_then, (scan.captured_at, 0))
         if grade < DEEP or course.episode_at(at) != course.episode_at(scan.captured_at):
             yield _in("deep_ulcer_estimate", seen)
 

@@ -52,10 +52,9 @@ def _mark_scans(
             reasons[finding.scan_id].append(finding.reason)
     for scan in {seen.scan for seen in record.sightings}:
         answer = answers.of_scan(scan.id)
-        scan.reasons, scan.answered_at = (
-            list(in_order(reasons[scan.id])),
-            answer.at if answer else None,
-        )
+        marks = list(in_order(reasons[scan.id])), answer.at if answer else None
+        if marks != (scan.reasons, scan.answered_at):  # or the flush would look at every scan
+            scan.reasons, scan.answered_at = marks
 
 
 def _drop_mistaken_wounds(work: Work, record: Record) -> bool:

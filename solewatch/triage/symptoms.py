@@ -23,6 +23,8 @@ def record(
     tries = _earlier_tries(call, patient_id, idempotency_key) if idempotency_key else []
     for report in tries:
         report.scan_id = scan.id if scan else None
+    if not flags.answers():
+        return bool(tries)
     said = merged(of_scan(call, scan) if scan else tries).answers()
     # A retry can add a yes, and never takes one back.
     news = {

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, case, exists, func, select
+from sqlalchemy import ColumnElement, Select, case, func, select
 
 from solewatch.accounts import service as accounts
 from solewatch.audit import service as audit
@@ -46,11 +46,17 @@ def worklist(call: Call, paging: Paging) -> Page[WorklistRow]:
 def review_queue(call: Call, paging: Paging) -> Page[QueuedScan]:
     """Analysed photos that raised no alert and that nobody has looked at, oldest first."""
     call.require("clinician")
-    alerting = exists().where(Alert.scan_id == Scan.id, UNRESOLVED)
+    # One list for the caseload: a look-up for each scan slows as the clinic's alerts grow.
+    alerting = (
+        select(Alert.scan_id)
+        .join(Patient, Patient.id == Alert.patient_id)
+        .where(access.visible_to(call), UNRESOLVED, Alert.scan_id.is_not(None))
+        .correlate(None)
+    )
     query: Select[*tuple[Any, ...]] = (
         select(Scan.id.label("scan_id"), Scan.patient_id, Patient.name, Scan.captured_at)
         .join(Patient)
-        .where(access.visible_to(call), Scan.analysis_id.is_not(None), ~alerting)
+        .where(access.visible_to(call), Scan.analysis_id.is_not(None), Scan.id.not_in(alerting))
         .where(Scan.answered_at.is_(None), Scan.voided_at.is_(None))
         .order_by(Scan.captured_at, Scan.id)
     )

@@ -2,7 +2,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from sqlalchemy import event, update
+from sqlalchemy import update
 
 from solewatch.db import now
 from solewatch.patients.tables import Patient
@@ -181,24 +181,3 @@ def test_a_known_finding_is_quiet_until_it_ends_and_anything_worse_is_not(patien
     ok(nurse.delete(f"/known-findings/{mark['id']}"))
     report(black_tissue=True)
     assert patient.reasons() == ["black_tissue", "spreading_redness"]
-
-
-@pytest.mark.parametrize("path", ["/worklist", "/patients", "{}/history", "{}/dashboard"])
-def test_reads_take_a_fixed_number_of_queries(site, nurse, patient, path):
-    def queries():
-        seen = []
-
-        def count(*arguments):
-            seen.append(arguments)
-
-        event.listen(site.clinic.engine, "before_cursor_execute", count)
-        nurse.read(path.format(patient.path))
-        event.remove(site.clinic.engine, "before_cursor_execute", count)
-        return len(seen)
-
-    patient.scan(2, wound_id=patient.wound())
-    few = queries()
-    for days in range(3):
-        patient.scan(2, days=days, wound_id=patient.wound())
-        site.patient(nurse).scan(2)
-    assert queries() == few

@@ -8,7 +8,7 @@ from solewatch.accounts.routing import CurrentCall
 from solewatch.care import examinations, messages
 from solewatch.clinic import Call
 from solewatch.fields import Paging
-from solewatch.history import dashboard, series
+from solewatch.history import dashboard
 from solewatch.patients import service as patients
 from solewatch.patients import sharing
 from solewatch.triage import service as triage
@@ -45,11 +45,12 @@ def patient_page(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Resp
 
 
 def _record(page: Page, call: Call, patient_id: UUID) -> Response:
+    summary, history = dashboard.with_history(call, patient_id)
     return page.show(
         "clinician/record",
         patient=patients.get(call, patient_id),
-        summary=dashboard.get(call, patient_id),
-        history=series.get(call, patient_id),
+        summary=summary,
+        history=history,
         alerts=open_alerts(call, patient_id),
         known=triage.known_findings(call, patient_id),
         can_be_known=CAN_BE_KNOWN,
