@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from solewatch.errors import SetupError
+from training.architectures import UNNAMED_ARCHITECTURE
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _STEPS_PER_SAVE = 250
@@ -67,9 +68,9 @@ def fit(
     done, seconds = 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=DEVICE)
-        if architecture and saved.get("architecture") not in (architecture, None):
+        if architecture and (held := architecture_in(checkpoint)) != architecture:
             raise SetupError(
-                f"{checkpoint} holds a run of {saved['architecture']}. "
+                f"{checkpoint} holds a run of {held}. "
                 "Name that architecture to resume it, or use another --runs."
             )
         done, seconds = saved["step"], saved.get("seconds", 0.0)
@@ -108,8 +109,13 @@ def load_average(network: Network, checkpoint: Path) -> Network:
     return network.eval()
 
 
-def architecture_in(checkpoint: Path) -> str | None:
-    return torch.load(checkpoint, map_location="cpu", mmap=True).get("architecture")
+def architecture_in(checkpoint: Path) -> str:
+    saved = torch.load(checkpoint, map_location="cpu", mmap=True)
+    return saved.get("architecture") or UNNAMED_ARCHITECTURE
+
+
+def cpu_seconds_in(checkpoint: Path) -> float:
+    return torch.load(checkpoint, map_location="cpu", mmap=True)["seconds"]
 
 
 def as_batch(arrays: Any) -> Tensor:

@@ -3,7 +3,7 @@
 import logging
 import re
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import onnx
@@ -13,6 +13,8 @@ from onnxscript.optimizer import remove_unused_nodes
 from torch import nn
 from torch.export import Dim
 
+from training.architectures import UNNAMED_ARCHITECTURE
+
 Network = TypeVar("Network", bound=nn.Module)
 
 _HALF = ".float16"
@@ -21,14 +23,45 @@ _NEVER_EXPORTED = re.compile(r"^training_only\.|num_batches_tracked$")
 
 def write_onnx(network: nn.Module, path: Path) -> None:
     """Layers are left unfused, so each weight keeps its name. onnxruntime fuses them on loading."""
+    any_size = {0: Dim.DYNAMIC, 1: 32 * Dim("rows"), 2: 32 * Dim("columns")}
+    _export(network, path, (2, 160, 192), dynamic_shapes=(any_size,), optimize=False)
+
+
+def write_fixed_onnx(network: nn.Module, path: Path, side: int, output: str) -> None:
+    """For a phone: one picture of one size, with the layers fused and every shape known."""
+    _export(network, path, (1, side, side), output_names=[output], opset_version=18)
+
+
+def count(network: nn.Module) -> int:
+    """The parameters that an export holds."""
+    named = network.named_parameters()
+    return sum(each.numel() for name, each in named if not _NEVER_EXPORTED.search(name))
+
+
+def read_onnx(network: Network, path: Path) -> Network:
+    stored = {
+        tensor.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(tensor))
+        for tensor in onnx.load(path).graph.initializer
+    }
+    network.load_state_dict(
+        {
+            name: value if _NEVER_EXPORTED.search(name) else stored[name]
+            for name, value in network.state_dict().items()
+        }
+    )
+    return network.eval()
+
+
+def architecture_in(path: Path) -> str:
+    notes = {each.key: each.value for each in onnx.load(path).metadata_props}
+    return notes.get("architecture", UNNAMED_ARCHITECTURE)
+
+
+def _export(network: nn.Module, path: Path, batch: tuple[int, int, int], **options: Any) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    example = torch.zeros(*batch, 3, dtype=torch.uint8)
     program = torch.onnx.export(
-        network.cpu().eval(),
-        (torch.zeros(2, 160, 192, 3, dtype=torch.uint8),),
-        input_names=["rgb"],
-        dynamic_shapes=({0: Dim.DYNAMIC, 1: 32 * Dim("rows"), 2: 32 * Dim("columns")},),
-        optimize=False,
-        verbose=False,
+        network.cpu().eval(), (example,), input_names=["rgb"], verbose=False, **options
     )
     assert program is not None
     model = program.model_proto
@@ -49,25 +82,9 @@ def write_onnx(network: nn.Module, path: Path) -> None:
     if hasattr(network, "architecture"):
         helper.set_model_props(model, {"architecture": network.architecture})
     path.parent.mkdir(parents=True, exist_ok=True)
-    onnx.save(model, path)
-
-
-def read_onnx(network: Network, path: Path) -> Network:
-    stored = {
-        tensor.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(tensor))
-        for tensor in onnx.load(path).graph.initializer
-    }
-    network.load_state_dict(
-        {
-            name: value if _NEVER_EXPORTED.search(name) else stored[name]
-            for name, value in network.state_dict().items()
-        }
-    )
-    return network.eval()
-
-
-def architecture_in(path: Path) -> str | None:
-    return {each.key: each.value for each in onnx.load(path).metadata_props}.get("architecture")
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(model.SerializeToString())
+    partial.replace(path)
 
 
 def _drop_zero_biases(graph: onnx.GraphProto) -> None:

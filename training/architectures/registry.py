@@ -65,12 +65,8 @@ def learning_rate(network: nn.Module) -> float:
 
 
 def from_checkpoint(checkpoint: Path) -> nn.Module:
-    return loop.load_average(_named(loop.architecture_in(checkpoint)), checkpoint)
+    return loop.load_average(build(Architecture(loop.architecture_in(checkpoint))), checkpoint)
 
 
 def from_onnx(path: Path) -> nn.Module:
-    return weights.read_onnx(_named(weights.architecture_in(path)), path)
-
-
-def _named(recorded: str | None) -> nn.Module:
-    return build(Architecture(recorded or Architecture.SOLEWATCH))
+    return weights.read_onnx(build(Architecture(weights.architecture_in(path))), path)

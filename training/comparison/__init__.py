@@ -1,0 +1,1 @@
+"""Trains, scores and times the architectures side by side."""
