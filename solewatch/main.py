@@ -12,17 +12,19 @@ from solewatch.accounts import router as accounts
 from solewatch.admin import router as admin
 from solewatch.care import router as care
 from solewatch.clinic import Clinic
+from solewatch.devices import preview_router as preview
 from solewatch.devices import router as devices
 from solewatch.exports import router as exports
 from solewatch.history import router as history
 from solewatch.http.gate import Gate
-from solewatch.http.openapi import with_problems
+from solewatch.http.openapi import corrected
 from solewatch.http.problems import handle_errors
 from solewatch.http.uploads import UploadMemory
 from solewatch.intake import router as intake
 from solewatch.patients import router as patients
 from solewatch.review import router as review
 from solewatch.triage import router as triage
+from solewatch.web import refusals
 from solewatch.web.site import add_pages
 
 PUBLIC = (health.public, accounts.public, patients.public, devices.public)
@@ -36,6 +38,7 @@ CLOSED = (
     triage.router,
     exports.router,
     devices.router,
+    preview.router,
     admin.router,
 )
 
@@ -56,16 +59,16 @@ def create_app(clinic: Clinic) -> FastAPI:
     app.state.darkroom_queue = anyio.CapacityLimiter(2)
     for router in (*PUBLIC, *CLOSED):
         app.include_router(router)
-    app.openapi = cache(partial(with_problems, app.openapi))  # type: ignore[method-assign]
+    app.openapi = cache(partial(corrected, app.openapi))  # type: ignore[method-assign]
     handle_errors(app)
     add_pages(app)
-    app.add_middleware(Gate, settings=clinic.settings)
+    app.add_middleware(Gate, settings=clinic.settings, refuse=refusals.at_the_gate)
     if clinic.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=clinic.settings.cors_origins,
             allow_methods=["*"],
-            allow_headers=["Authorization", "Content-Type", "Idempotency-Key"],
-            expose_headers=["Location", "Retry-After"],
+            allow_headers=["Authorization", "Content-Type", "Idempotency-Key", "If-None-Match"],
+            expose_headers=["ETag", "Location", "Retry-After"],
         )
     return app

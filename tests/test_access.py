@@ -11,6 +11,7 @@ import pytest
 from fastapi.routing import APIRoute, iter_route_contexts
 from sqlalchemy import func, select
 
+from solewatch.analysis import manifest
 from solewatch.audit.tables import AuditEvent
 from solewatch.db import added
 from solewatch.devices.tables import Device
@@ -40,6 +41,8 @@ ALLOWED = {
     "GET /devices": LOGGED_IN,
     "POST /devices": LOGGED_IN,
     "DELETE /devices/{device_id}": PATIENT,
+    "GET /preview-model": LOGGED_IN,
+    "GET /preview-model/{sha256}.onnx": LOGGED_IN,
     "GET /worklist": CLINICIANS,
     "GET /review-queue": CLINICIANS,
     "GET /patients/{patient_id}": MEMBERS,
@@ -104,7 +107,8 @@ ALLOWED = {
     "GET /admin/audit": ADMIN,
     "GET /admin/queue": ADMIN,
 }
-NO_PATIENT_DATA = re.compile(r" /(healthz|readyz|marker|auth|me|carers|devices|admin)")
+NO_PATIENT_DATA = re.compile(r" /(healthz|readyz|marker|auth|me|carers|devices|preview|admin)")
+PREVIEW_SHA256 = manifest.verify().hashes["preview"]
 CALIBRATION = {
     "focal_length": 0.8,
     "offset_mm": 0,
@@ -149,6 +153,7 @@ class World:
             "examination_id": nurse.submit(f"{patient.path}/examinations", findings={})["id"],
             "finding_id": nurse.submit(f"{patient.path}/known-findings", **self.known)["id"],
             "device_id": self._device(patient),
+            "sha256": PREVIEW_SHA256,
         }
 
     def _device(self, owner):

@@ -4,16 +4,18 @@ import asyncio
 import logging
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from solewatch import logs, metrics
 from solewatch.config import Settings
 from solewatch.errors import Problem
 from solewatch.http.budget import Budget
-from solewatch.http.problems import problem_response
 
 MAX_BODY_BYTES = 2**20
 BODY_LIMIT = "solewatch.body_limit"
@@ -38,8 +40,11 @@ log = logging.getLogger("solewatch.requests")
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(
+        self, app: ASGIApp, settings: Settings, refuse: Callable[[Request, Exception], Response]
+    ) -> None:
         self._app = app
+        self._refuse = refuse
         self._settings = settings
         self._requests = Budget(settings.max_requests, "requests")
         self._bodies = Budget(_ALL_BODIES_BYTES, "large requests")
@@ -72,7 +77,7 @@ class Gate:
         except Exception as error:
             if status:
                 raise
-            await problem_response(error)(scope, receive, send_with_headers)
+            await self._refuse(Request(scope), error)(scope, receive, send_with_headers)
         finally:
             _report(scope, status, time.monotonic() - started)
 

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlencode
 
-from fastapi import Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.types import Receive, Scope, Send
 
@@ -11,6 +11,12 @@ from solewatch.http.problems import as_problem, problem_response
 from solewatch.web import csrf
 from solewatch.web.forms import Form, by_field
 from solewatch.web.page import HOME, Page
+
+
+def at_the_gate(request: Request, error: Exception) -> Response:
+    """For what is refused before any route has seen it."""
+    is_page = f"{request.url.path}/".startswith(f"{HOME}/")
+    return explain(Page(request), error) if is_page else problem_response(error)
 
 
 def explain(page: Page, error: Exception) -> Response:

@@ -178,6 +178,11 @@ def test_requests_past_the_limit_are_told_to_come_back(serve):
     for address, status in [("127.0.0.1", 429), ("127.0.0.4", 503)]:
         reply = served.client(patient, address).get("/me")
         assert refused(reply, status) and reply.headers["Retry-After"]
+        page = served.client(address=address).get("/app/worklist")
+        assert (page.status_code, page.headers["Content-Type"][:9]) == (status, "text/html")
+        assert "Call the clinic" in page.text and page.headers["Retry-After"]
+        script = served.client(address=address).post("/app/x", headers={"X-CSRF-Token": "x"})
+        refused(script, status)
     ok(served.client().get("/healthz"))
 
 
