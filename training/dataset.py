@@ -59,7 +59,7 @@ def claim(runs: Path, data: Path) -> None:
     record = runs / "data-set.sha256"
     ours = hashlib.sha256((data / INDEX).read_bytes()).hexdigest() if is_imported(data) else None
     theirs = record.read_text() if record.exists() else None
-    if ours != theirs and any(runs.glob("*.pt")):
+    if ours != theirs and any(runs.rglob("*.pt")):
         raise SetupError(f"The checkpoints in {runs} are not from {data}. Give another --runs.")
     if ours:
         runs.mkdir(parents=True, exist_ok=True)

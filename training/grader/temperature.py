@@ -26,6 +26,8 @@ def surprise(network: GraderNetwork, held_out: Sequence[GradedCrop]) -> NDArray[
     return total
 
 
-def set_best(network: GraderNetwork, surprises: Sequence[NDArray[np.float64]]) -> GraderNetwork:
-    network.temperature.fill_(_CANDIDATES[np.sum(surprises, axis=0).argmin()])
+def set_best(
+    network: GraderNetwork, surprises: Sequence[NDArray[np.float64]], least: float = 0
+) -> GraderNetwork:
+    network.temperature.fill_(max(least, _CANDIDATES[np.sum(surprises, axis=0).argmin()]))
     return network

@@ -33,8 +33,8 @@ def gaps(entries: Sequence[Entry]) -> Iterator[str]:
         for shows, folder in (("no wound", "no-wound"), ("no skin", "no-skin")):
             if (count := trained.count(shows)) < ENOUGH:
                 yield (
-                    f"{count} training photos show {shows}, so made-up ones will stand in. "
-                    f'Real ones, in a folder named "{folder}", teach far better.'
+                    f"Training photos that show {shows}: {count}. Made-up ones will stand in. "
+                    f'Real ones, in a folder named "{folder}", teach better.'
                 )
     if len(grades) < 2:
         yield "With under two grades, no grader can be trained. Give export --models to borrow one."

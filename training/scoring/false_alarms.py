@@ -1,40 +1,49 @@
-"""How often intact feet and produce raise an alarm, and how often blackened feet do not."""
+"""How often intact feet and other things raise an alarm, and how often blackened feet do not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from solewatch.analysis.analyzer import Analyzer
 from solewatch.analysis.result import Analysis
-from training import augment, photos
+from training import augment, dataset, photos
 from training.photos import Pixels, Split
+from training.pools import one_of
 from training.scoring.figures import Figure, figure
 
 _SCENES = 60
 
 
 def score(analyzer: Analyzer, data: Path, split: Split) -> Iterator[Figure]:
-    feet, skin, objects = (
-        [photo.rgb for photo in photos.load(data, name, split)] for name in photos.NO_WOUND_SETS
-    )
+    """On real photos alone: a stand-in would flatter the network that was trained on its like."""
+    feet, skin, objects = (photos.load(data, name, split) for name in photos.NO_WOUND_SETS)
+    things = "Other things" if dataset.is_imported(data) else "Produce"
+    for name, pool in {"Intact feet": feet, "Intact skin": skin, things: objects}.items():
+        yield from _alarms(analyzer, name, (photo.rgb for photo in pool), photos.groups_of(pool))
+    if not feet:
+        return
     rng = np.random.default_rng(0)
-    beside = [
-        _beside(rng, feet[index % len(feet)], objects[rng.integers(len(objects))])
-        for index in range(_SCENES)
-    ]
-    sets = {"Intact feet": feet, "Intact skin": skin, "Produce": objects, "Produce by feet": beside}
-    for name, pictures in sets.items():
-        analyses = [analyzer.analyze(photos.as_jpeg(rgb)) for rgb in pictures]
-        yield figure(f"{name}: wound reported", [each.outcome == "wound" for each in analyses])
-        severe = [bool(each.wagner and each.wagner.grade >= 3) for each in analyses]
-        yield figure(f"{name}: graded 3 or worse", severe)
-        yield figure(f"{name}: retake asked for", [each.outcome == "retake" for each in analyses])
-    unmarked = np.zeros(feet[0].shape[:2], np.uint8)
-    blackened = (augment.blacken(rng, feet[i % len(feet)], unmarked) for i in range(_SCENES))
+    posed = [feet[index % len(feet)] for index in range(_SCENES)]
+    if objects:
+        beside = (_beside(rng, photo.rgb, one_of(rng, objects).rgb) for photo in posed)
+        yield from _alarms(analyzer, f"{things} by feet", beside, photos.groups_of(posed))
+    blackened = (augment.blacken(rng, photo.rgb, photo.mask) for photo in posed)
     analyses = [analyzer.analyze(photos.as_jpeg(rgb)) for rgb, dead in blackened if dead.any()]
     healthy = [passed_as_healthy(each) for each in analyses]
     yield figure("Blackened feet: passed as healthy", healthy)
+
+
+def _alarms(
+    analyzer: Analyzer, name: str, pictures: Iterable[Pixels], groups: list[str]
+) -> Iterator[Figure]:
+    analyses = [analyzer.analyze(photos.as_jpeg(rgb)) for rgb in pictures]
+    for label, hits in {
+        "wound reported": [each.outcome == "wound" for each in analyses],
+        "graded 3 or worse": [bool(each.wagner and each.wagner.grade >= 3) for each in analyses],
+        "retake asked for": [each.outcome == "retake" for each in analyses],
+    }.items():
+        yield figure(f"{name}: {label}", hits, groups=groups)
 
 
 def passed_as_healthy(analysis: Analysis) -> bool:

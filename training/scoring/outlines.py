@@ -1,9 +1,10 @@
 """How well outlines and areas match the labelled ones."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,8 +13,8 @@ from PIL import Image
 from solewatch.analysis import geometry
 from solewatch.analysis.analyzer import Analyzer
 from solewatch.analysis.result import Analysis, Scale
-from training import photos
-from training.photos import LabelledPhoto, Split
+from training import dataset, photos
+from training.photos import LabelledPhoto, Pool, Split
 from training.scoring.figures import Figure, dice, figure, overlap
 
 # Ten pixels to the centimetre, with no error of its own, so a range shows the outline's alone.
@@ -51,22 +52,27 @@ def outline(analyzer: Analyzer, data: Path, names: Sequence[str], split: Split) 
 
 
 def score(analyzer: Analyzer, data: Path, split: Split) -> Iterator[Figure]:
-    feet = outline(analyzer, data, photos.WOUND_SETS[:1], split)
-    close_ups = outline(analyzer, data, photos.WOUND_SETS[1:], split)
-    yield from _summary("FUSeg", feet)
-    yield from _summary("Medetec", close_ups)
-    wounded = [each for each in feet if each.overlap[2]]
-    for label, bands, measures in (
-        ("share of frame", _SIZES, [np.mean(each.photo.mask > 0) for each in wounded]),
-        ("skin", _TONES, [_skin_angle(each.photo) for each in wounded]),
-    ):
-        for band, (low, high) in bands.items():
-            scores = [
-                dice(each.overlap)
-                for each, x in zip(wounded, measures, strict=True)
-                if low <= x < high
-            ]
-            yield figure(f"FUSeg Dice, {label} {band}", scores)
+    name = "Wounds" if dataset.is_imported(data) else "FUSeg"
+    feet = outline(analyzer, data, [Pool.WOUNDS], split)
+    yield from _summary(name, feet)
+    if close_ups := outline(analyzer, data, [Pool.FOOT_CLOSE_UPS, Pool.PRESSURE_SORES], split):
+        yield from _summary("Medetec", close_ups)
+    wounded = {each.photo: each for each in feet if each.overlap[2]}
+    for band, members in bands(list(wounded)).items():
+        results = [wounded[photo] for photo in members]
+        yield _figure(f"{name} Dice, {band}", results, lambda it: dice(it.overlap))
+
+
+def bands(wounded: Sequence[LabelledPhoto]) -> dict[str, list[LabelledPhoto]]:
+    """The photos by the size of their wounds, and again by the tone of their skin."""
+    return {
+        f"{label} {band}": [it for it, x in zip(wounded, measures, strict=True) if low <= x < high]
+        for label, limits, measures in (
+            ("share of frame", _SIZES, [np.mean(photo.mask > 0) for photo in wounded]),
+            ("skin", _TONES, [_skin_angle(photo) for photo in wounded]),
+        )
+        for band, (low, high) in limits.items()
+    }
 
 
 def write_worst(results: list[Outlined], path: Path, count: int = 20) -> None:
@@ -87,24 +93,46 @@ def write_worst(results: list[Outlined], path: Path, count: int = 20) -> None:
 
 
 def _summary(name: str, results: list[Outlined]) -> Iterator[Figure]:
-    overlaps = [each.overlap for each in results]
-    wounded = [counts for counts in overlaps if counts[2]]
-    yield figure(f"{name} Dice, per image", [dice(counts) for counts in overlaps])
-    yield figure(f"{name} Dice, pooled", overlaps, dice)
-    errors = [abs(found / truth - 1) for _, found, truth in wounded]
-    yield figure(f"{name} median area error", errors, np.median)
-    yield figure(f"{name} photos with every wound missed", [not c[0] for c in wounded], np.sum)
-    needed = [each.stretch_needed for each in results if each.stretch_needed is not None]
-    yield figure(f"{name} labelled areas in range", np.less_equal(needed, 1))
-    ranges = [each.analysis.area_cm2_range for each in results if each.analysis.area_cm2_range]
-    widths = [math.sqrt(high / low) for low, high in ranges]
-    yield figure(f"{name} median range, as a factor either way", widths, np.median)
+    wounded = [each for each in results if each.overlap[2]]
+    ranged = [each for each in results if each.stretch_needed is not None]
+    for label, members, row, statistic in (
+        ("Dice, per image", results, lambda it: dice(it.overlap), np.mean),
+        ("Dice, pooled", results, lambda it: it.overlap, dice),
+        ("median area error", wounded, _area_error, np.median),
+        ("photos with every wound missed", wounded, lambda it: not it.overlap[0], np.sum),
+        ("labelled areas in range", ranged, lambda it: it.stretch_needed <= 1, np.mean),
+        ("median range, as a factor either way", ranged, _range_factor, np.median),
+    ):
+        yield _figure(f"{name} {label}", members, row, statistic)
+
+
+def _figure(
+    name: str,
+    results: list[Outlined],
+    row: Callable[[Outlined], Any],
+    statistic: Callable[..., Any] = np.mean,
+) -> Figure:
+    groups = photos.groups_of(each.photo for each in results)
+    return figure(name, list(map(row, results)), statistic, groups)
+
+
+def _area_error(result: Outlined) -> float:
+    _, found, truth = result.overlap
+    return abs(found / truth - 1)
+
+
+def _range_factor(result: Outlined) -> float:
+    assert result.analysis.area_cm2_range
+    low, high = result.analysis.area_cm2_range
+    return math.sqrt(high / low)
 
 
 def _skin_angle(photo: LabelledPhoto) -> float:
     """The individual typology angle of a band around the wounds. Lighting sways it a great deal."""
     distance = cv2.distanceTransform((photo.mask == 0).astype(np.uint8), cv2.DIST_L2, 3)
     band = photo.rgb[(distance > 15) & (distance < 35)]
+    if not band.size:
+        return math.nan
     lightness, _, yellow = np.median(
         cv2.cvtColor(band[None] / np.float32(255), cv2.COLOR_RGB2Lab)[0], axis=0
     )

@@ -12,8 +12,9 @@ from PIL import Image, ImageOps
 
 from solewatch.analysis.analyzer import Analyzer
 from solewatch.clinical.healing import Reading, repeat_error, trend
+from solewatch.errors import SetupError
 from training import photos
-from training.photos import Pixels, Split
+from training.photos import Pixels, Pool, Split
 from training.scoring.figures import Figure, figure
 
 _GREY = (128, 128, 128)
@@ -24,7 +25,7 @@ _ORDERS = 50
 def score(analyzer: Analyzer, data: Path, split: Split) -> Iterator[Figure]:
     areas: dict[str, list[float]] = {}
     errors: dict[str, list[float]] = {}
-    for photo in photos.load(data, "fuseg", split):
+    for photo in photos.load(data, Pool.WOUNDS, split):
         if photo.mask.any():
             for name, (encoded, zoom) in _variants(photo.rgb).items():
                 regions = analyzer.analyze(encoded).regions
@@ -32,6 +33,8 @@ def score(analyzer: Analyzer, data: Path, split: Split) -> Iterator[Figure]:
                 stated = [repeat_error(region.outline_error, 0) for region in regions]
                 areas.setdefault(name, []).append(sum(sizes))
                 errors.setdefault(name, []).append(fmean(stated, sizes) if any(sizes) else 0)
+    if not areas:
+        raise SetupError(f"The {split} split of {data} has no photo with a wound's mask.")
     table, stated_errors = (np.array(list(by_name.values())).T for by_name in (areas, errors))
     rates = [
         _alert_rates(*wound) for wound in zip(table, stated_errors, strict=True) if wound[0].all()

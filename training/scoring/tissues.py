@@ -9,8 +9,9 @@ from solewatch.analysis import geometry
 from solewatch.analysis.analyzer import Analyzer, window_of
 from solewatch.analysis.photo import decode
 from solewatch.analysis.tissue import Kind, map_tissue
+from solewatch.errors import SetupError
 from training import photos
-from training.photos import Split
+from training.photos import Pool, Split
 from training.scoring.figures import Figure, dice, figure, overlap
 
 _BED = (Kind.GRANULATION, Kind.FIBRIN)
@@ -18,8 +19,10 @@ _BED = (Kind.GRANULATION, Kind.FIBRIN)
 
 def score(analyzer: Analyzer, data: Path, split: Split) -> Iterator[Figure]:
     """Only tissue inside the analysis's own outline counts as found."""
+    if not analyzer.tissue:
+        raise SetupError("These models include no tissue mapper.")
     overlaps, errors = [], []
-    for labelled in photos.load(data, "tissue", split):
+    for labelled in photos.load(data, Pool.TISSUE, split):
         encoded = labelled.path.read_bytes()
         photo, analysis = decode(encoded), analyzer.analyze(encoded)
         wounds = [window_of(photo, region) for region in analysis.regions]

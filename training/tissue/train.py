@@ -10,16 +10,16 @@ from torch.nn import functional as F
 from solewatch.analysis.networks import Window
 from solewatch.analysis.tissue import VIEW_PX, Kind
 from training import augment, photos
+from training.architectures.layers import upsample
 from training.loop import Schedule, as_batch, fit
-from training.photos import LabelledPhoto, Pixels
-from training.segmenter.network import upsample
+from training.photos import LabelledPhoto, Pixels, Pool
 from training.tissue.network import TissueMapper
 
 _BATCH = 12
 
 
 def train(network: TissueMapper, data: Path, checkpoint: Path, steps: int) -> TissueMapper:
-    training, tuning = photos.load(data, "tissue", "train"), photos.load(data, "tissue", "tune")
+    training, tuning = (photos.load(data, Pool.TISSUE, split) for split in ("train", "tune"))
 
     def batch_loss(network: TissueMapper, rng: Generator) -> Tensor:
         drawn = (_draw(rng, training[i]) for i in rng.integers(len(training), size=_BATCH))
