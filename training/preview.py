@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from solewatch.analysis import networks
 from solewatch.analysis.networks import Network, Window
+from solewatch.devices.preview_model import SIDE_PX, THRESHOLD
 from training import photos
 from training.architectures import registry
 from training.architectures.layers import upsample
@@ -20,8 +21,6 @@ from training.scoring.figures import Figure, dice, figure, overlap
 from training.segmenter import train as segmenter
 from training.weights import write_fixed_onnx
 
-SIDE_PX = 224
-THRESHOLD = 0.75
 STEPS = 3000
 
 _NO_WOUND = {

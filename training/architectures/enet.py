@@ -19,6 +19,14 @@ class _PReLU(nn.PReLU):
         return torch.addcmul(input, F.hardtanh(input, -math.inf, 0), change)
 
 
+def _unpool(features: Tensor, places: Tensor) -> Tensor:
+    """`max_unpool2d`, in operators that export for any size of picture."""
+    enlarged = F.interpolate(features, scale_factor=2)
+    height, width = enlarged.shape[2:]
+    place = torch.arange(height * width, device=places.device).view(height, width)
+    return enlarged * (F.interpolate(places.float(), scale_factor=2) == place.float())
+
+
 def _square(channels: int, dilation: int = 1) -> nn.Module:
     return nn.Conv2d(channels, channels, 3, padding=dilation, dilation=dilation, bias=False)
 
@@ -75,12 +83,7 @@ class _Up(nn.Module):
         self.activation = _PReLU(outputs)
 
     def forward(self, features: Tensor, places: Tensor) -> Tensor:
-        # Max-unpooling, in operators that export for any size of picture.
-        enlarged = F.interpolate(self.shortcut(features), scale_factor=2)
-        height, width = enlarged.shape[2:]
-        place = torch.arange(height * width, device=places.device).view(height, width)
-        unpooled = enlarged * (F.interpolate(places.float(), scale_factor=2) == place.float())
-        return self.activation(self.branch(features) + unpooled)
+        return self.activation(self.branch(features) + _unpool(self.shortcut(features), places))
 
 
 def _context_stage() -> list[nn.Module]:

@@ -48,7 +48,7 @@ def compare(
     split: Annotated[Split, typer.Option(help="Choose on tune; only report test")] = "tune",
     runs: Annotated[Path, typer.Option(help="The folder of checkpoints")] = Path("runs"),
 ) -> None:
-    """Train architectures on the same samples, then score and time them. It resumes if run again."""
+    """Train architectures on the same samples, then score and time them. A second run resumes."""
     from solewatch.analysis import iacmsoce  # needs an extra, which no other command does
 
     wounds = photos.load(data, Pool.WOUNDS, split)

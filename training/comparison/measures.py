@@ -36,7 +36,7 @@ class Scores:
 
 
 def score(method: Method, data: Path, split: Split) -> Scores:
-    """The skin output is ignored: the papers' networks have none, and it would hide their errors."""
+    """The skin output is ignored: the papers have none, and it would hide false wounds."""
 
     def overlaps(*pools: Pool) -> list[tuple[int, int, int]]:
         return [
