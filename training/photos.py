@@ -126,7 +126,7 @@ _recent_pixels = lru_cache(maxsize=128)(_pixels)
 def _read_folder(folder: Path) -> list[LabelledPhoto]:
     if not folder.is_dir():
         raise FileNotFoundError(
-            f"No photo folder at {folder}. A clinic's own photos go through `import` first."
+            f"No photo folder at {folder}. docs/training.md says what goes there."
         )
     if not (folder / "masks").is_dir():
         return [LabelledPhoto(path) for path in sorted(folder.iterdir())]

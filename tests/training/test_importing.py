@@ -159,6 +159,7 @@ def two_labels():
             "very different mask",
         ),
         ({"Patient 1/2/a.jpg": PHOTO}, "no mask, and no grade"),
+        ({"Patient 1/w2/a.jpg": PHOTO}, "no mask, and no grade"),
         ({"2/a.jpg": PHOTO, "14/b.jpg": PHOTO}, "no mask, and no grade"),
         ({"grades.xlsx": b"PK"}, "CSV UTF-8"),
     ],
@@ -174,7 +175,7 @@ def test_what_is_in_doubt_stops_the_import_or_is_skipped_by_name(imported, tmp_p
 
 
 @pytest.mark.parametrize(
-    "folder", ["Grade 2", "wagner_2", "2", "W2", "II", "Grade 2 - deep/photos"]
+    "folder", ["Grade 2", "wagner_2", "2", "Grade 2 photos", "II", "Grade 2 - deep/photos"]
 )
 def test_a_folder_gives_its_grade_and_stray_files_are_no_trouble(imported, photo_named, folder):
     strays = (".DS_Store", "Thumbs.db", "._a.jpg", "__MACOSX/a.jpg", "a.MOV")
@@ -251,6 +252,19 @@ def test_copies_are_kept_once_and_look_alikes_are_kept_together(imported, photo_
     assert (first.grade, later.grade) == (2, 3)
     assert_is_the_wound(first)
     assert first.group == later.group != photo_named("other1").group
+
+
+def test_photos_masks_and_a_table_may_come_from_separate_places(tmp_path, photo_named):
+    sources = [tmp_path / name for name in ("clinic photos", "masks", "grades.txt")]
+    for folder in sources[:2]:
+        folder.mkdir()
+    for name, (picture, _) in zip("abcd", FEET, strict=True):
+        picture.save(sources[0] / f"{name}.jpg")
+    MASK.save(sources[1] / "a.tif")
+    sources[2].write_text(TABLE)
+    importer.run(sources, tmp_path / "set")
+    assert photo_named("a").grade == 2
+    assert_is_the_wound(photo_named("a"))
 
 
 def test_the_summary_says_what_the_set_lacks(imported):

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
@@ -28,6 +29,14 @@ class File:
     def type(self) -> str:
         return self.path.suffix.lower()
 
+    @cached_property
+    def ancestors(self) -> list[str]:
+        return [words.plain(part) for part in self.path.parent.resolve().parts]
+
+    @cached_property
+    def place(self) -> frozenset[str]:
+        return words.place_of(self.folders)
+
     def __str__(self) -> str:
         return str(self.path)
 
@@ -46,35 +55,36 @@ class Finder:
     def __init__(self, photos: Iterable[File]) -> None:
         self._named: dict[str, list[File]] = defaultdict(list)
         self._nicknamed: dict[str, list[File]] = defaultdict(list)
+        self._placed: dict[tuple[str, frozenset[str]], list[File]] = defaultdict(list)
+        self._at: dict[tuple[str, ...], list[File]] = defaultdict(list)
         for photo in photos:
-            for name in (photo.path.name, photo.path.stem):
-                self._named[words.plain(name)].append(photo)
+            for name in map(words.plain, (photo.path.name, photo.path.stem)):
+                self._named[name].append(photo)
+                self._placed[name, photo.place].append(photo)
+                self._at[*photo.ancestors, name].append(photo)
             self._nicknamed[words.without_photo_affix(photo.path.stem)].append(photo)
 
     def of_mask(self, mask: File) -> list[File]:
         """Its folders must agree with the photo's, as two patients may each have an IMG_0001."""
-        name, place = words.without_mask_affix(mask.path.stem), words.place_of(mask.folders)
-        namesakes = (
-            self._named.get(words.plain(mask.path.stem))
-            or self._named.get(name)
-            or self._nicknamed.get(name, [])
-        )
-        places = {photo: words.place_of(photo.folders) for photo in namesakes}
-        return [photo for photo, its in places.items() if its == place] or [
-            photo for photo, its in places.items() if its < place or its > place
+        name = words.without_mask_affix(mask.path.stem)
+        if exact := self._placed.get((name, mask.place)):
+            return exact
+        namesakes = self._named.get(name) or self._nicknamed.get(name, [])
+        return [it for it in namesakes if it.place == mask.place] or [
+            it for it in namesakes if it.place < mask.place or it.place > mask.place
         ]
 
     def of_cell(self, cell: str, table: File) -> list[File]:
         """A cell may hold a path from the table, one from another computer, or a bare name."""
         *folders, name = [words.plain(it) for it in re.split(r"[/\\]+", cell) if it != "."] or [""]
-        namesakes = self._named.get(name) or self._named.get(name.removesuffix(".0"), [])
-        ours = {photo: _folders(photo) for photo in namesakes}
-        if exact := [it for it in namesakes if ours[it] == _folders(table) + folders]:
+        if exact := self._at.get((*table.ancestors, *folders, name)):
             return exact
-        shared = {photo: _shared_ending(folders, ours[photo]) for photo in namesakes}
-        best = [photo for photo in namesakes if shared[photo] == max(shared.values())]
-        # A path that names another patient's or grade's folder is not this photo's.
-        return [it for it in best if not any(map(_is_label, folders[: len(folders) - shared[it]]))]
+        namesakes = self._named.get(name) or self._named.get(name.removesuffix(".0"), [])
+        shared = {photo: _shared_ending(folders, photo.ancestors) for photo in namesakes}
+        most = max(shared.values(), default=0)
+        if any(map(_is_label, folders[: len(folders) - most])):
+            return []  # it names another patient's or grade's folder
+        return [photo for photo in namesakes if shared[photo] == most]
 
 
 def _shared_ending(one: list[str], other: list[str]) -> int:
@@ -84,10 +94,6 @@ def _shared_ending(one: list[str], other: list[str]) -> int:
 
 def _is_label(folder: str) -> bool:
     return words.names_a_grade(folder) or bool(words.patient_of_folder(folder))
-
-
-def _folders(file: File) -> list[str]:
-    return [words.plain(part) for part in file.path.parent.resolve().parts]
 
 
 def _walk(source: Path) -> Iterator[File]:

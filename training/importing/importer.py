@@ -63,12 +63,12 @@ def run(
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent, prefix=".import-") as name:
         work = Path(name)
-        drafts, mask_files = _shrink(pictures, work, report)
+        drafts, mask_files = _shrink(pictures, sources, work, report)
         finder = Finder(file for file in pictures if file not in mask_files)
         labelling.read_folders(list(drafts), report)
         for table in tables:
             labelling.read_table(table, finder, report)
-        _read_masks(list(mask_files), drafts, finder, masks_drawn_on, report)
+        _read_masks(sorted(mask_files, key=str), drafts, finder, masks_drawn_on, report)
         everything = list(drafts.values())
         alike = list(likeness.pairs([draft.thumbnail for draft in everything]))
         kept = _settle(everything, alike, report)
@@ -112,13 +112,15 @@ def _sort(
 
 
 def _shrink(
-    pictures: list[File], work: Path, report: Report
-) -> tuple[dict[File, _Draft], dict[File, None]]:
+    pictures: list[File], sources: Sequence[Path], work: Path, report: Report
+) -> tuple[dict[File, _Draft], set[File]]:
     """The photos, and the files that are masks by their name, their folder or their look."""
-    drafts, mask_files = {}, dict[File, None]()
+    drafts, mask_files = {}, set()
+    # A lone source holds the photos, even if it is called "wound-segmentation".
+    top = 1 if sum(source.is_dir() for source in sources) == 1 else 0
     for number, file in enumerate(track(pictures, "photos", transient=True)):
-        if words.is_mask_name(file.path.stem) or words.holds_masks(file.folders):
-            mask_files[file] = None
+        if words.is_mask_name(file.path.stem) or words.holds_masks(file.folders[top:]):
+            mask_files.add(file)
             continue
         try:
             with file.path.open("rb") as stream:
@@ -128,7 +130,7 @@ def _shrink(
             report.fault(file, error, [file])
             continue
         if masks.looks_like_one(rgb) and "no skin" not in map(words.shown_in, file.folders):
-            mask_files[file] = None
+            mask_files.add(file)
             continue
         size = (rgb.shape[1], rgb.shape[0])
         drafts[file] = _Draft(file, header, size, likeness.thumbnail(rgb), work / f"{number}.jpg")
@@ -147,7 +149,7 @@ def _read_masks(
     for file in track(mask_files, "masks", transient=True):
         where = f"The mask {file}"
         photo = report.the_photo(where, finder.of_mask(file))
-        if photo not in drafts or not photo:
+        if not photo or photo not in drafts:
             continue
         if paired.setdefault(photo, file) != file:
             report.fault(photo, f"It has two masks, {paired[photo]} and {file}", [photo])

@@ -11,10 +11,12 @@ _MASK = r"(?:mask|seg|segmentation|label|annotation|outline|gt|ground[ _-]?truth
 _MASK_AFFIX = re.compile(rf"^{_MASK}[ _.-]+|(?:[ _.-]+|(?<=\d)){_MASK}$")
 _PHOTO_AFFIX = re.compile(rf"^{_PHOTO}[ _.-]*(?=\d)|[ _.-]+{_PHOTO}$")
 _ROMAN = ("0", "i", "ii", "iii", "iv", "v")
-_SCALE = r"(?:(?:meggitt|wagner|grade|grado|grad|grau|class|w|g)[\s_:.-]*)"
+_SCALE = r"(?:(?:meggitt|wagner|grade|grado|grad|grau|class)[\s_:.-]*)"
 # As in "2 - deep ulcer". "2 - 3" and "II (or III)" are no single grade.
 _GLOSS = r"(?:\s*[-:(_]\s*(?!.*\b(?:i+|i?v|or)\b)[^\d?]{3,})"
-_GRADE = re.compile(rf"{_SCALE}*(?:0?(\d)(?:[.,]0+)?|(i+|i?v))(?:\s*wagner|{_GLOSS})?")
+_GRADE = re.compile(
+    rf"{_SCALE}*(?:0?(\d)(?:[.,]0+)?|(i+|i?v))(?:\s*(?:wagner|ulcers?|{_PHOTO}|{_MASK})|{_GLOSS})?"
+)
 _BLANKS = ("", "-", "na", "n/a", "#n/a", "nan", "null", "unknown")
 _SHOWS: dict[Shows, str] = {
     "no wound": r"no (wound|ulcer)s?|(healthy|intact)( skin| foot| feet)?",
