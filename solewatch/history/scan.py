@@ -1,7 +1,9 @@
 """One scan, as its reader sees it."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from uuid import UUID
 
 from sqlalchemy import select
@@ -11,14 +13,11 @@ from solewatch.accounts import service as accounts
 from solewatch.clinic import Actor, Call, Clinic, Work
 from solewatch.history.schemas import AnalysisVersion, Failure, PlacedRegion, ScanView
 from solewatch.patients import access
-from solewatch.patients.tables import Patient
 from solewatch.scans import results
 from solewatch.scans.sightings import Sighting, examination_for, measurements_of
 from solewatch.scans.tables import UNFINISHED, Scan
 from solewatch.triage import risk, symptoms
 from solewatch.wounds import service as wounds
-
-_POLL_S = 0.2  # a worker in another process cannot ring our bell
 
 
 def get(call: Call, scan_id: UUID) -> ScanView:
@@ -28,24 +27,27 @@ def get(call: Call, scan_id: UUID) -> ScanView:
 async def get_when_finished(clinic: Clinic, actor: Actor, scan_id: UUID, wait_s: float) -> ScanView:
     """Holds no thread and no connection while it waits."""
 
-    waiting = select(Scan.id).join(Patient).where(Scan.id == scan_id, Scan.status.in_(UNFINISHED))
-
-    def unfinished() -> bool:
-        """False for a stranger, whom `read` then refuses at once."""
+    def must_wait() -> bool:
         with clinic.call(actor) as call:
-            return bool(call.db.scalar(waiting.where(access.visible_to(call))))
+            return access.check_row(call, Scan, scan_id).status in UNFINISHED
 
     def read() -> ScanView:
         with clinic.call(actor) as call:
             return get(call, scan_id)
 
-    clock = asyncio.get_running_loop().time
-    deadline = clock() + wait_s
-    with clinic.scan_finished.listening(scan_id) as rung:
-        while clock() < deadline and not rung.is_set() and await run_in_threadpool(unfinished):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(rung.wait(), min(_POLL_S, deadline - clock()))
+    if wait_s:
+        with clinic.scan_finished.listening(scan_id, partial(_unfinished, clinic)) as rung:
+            if await run_in_threadpool(must_wait):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(rung.wait(), wait_s)
     return await run_in_threadpool(read)
+
+
+def _unfinished(clinic: Clinic, scan_ids: Collection[UUID]) -> Collection[UUID]:
+    # The status is no condition, or SQLite would walk the whole queue by its index.
+    with clinic.engine.connect() as connection:
+        found = connection.execute(select(Scan.id, Scan.status).where(Scan.id.in_(scan_ids)))
+        return [scan_id for scan_id, status in found if status in UNFINISHED]
 
 
 def describe(work: Work, scan: Scan) -> ScanView:

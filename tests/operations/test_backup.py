@@ -75,7 +75,7 @@ def test_a_backup_under_load_restores_to_its_source(new_settings, tmp_path, monk
             over.set()
         for each in loads:
             each.result()
-        assert ("erase_blobs", erased) in waiting_jobs(site.clinic)
+        assert ("erase_blobs", erased) in [job[:2] for job in waiting_jobs(site.clinic)]
         assert len(photos_in(site)) >= len(photos) + 3
 
     target = new_settings(migrated=False, keys=keys_of(source))

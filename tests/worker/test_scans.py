@@ -29,7 +29,7 @@ def test_the_worker_reanalyses_and_finishes_erasures(tmp_path):
             with leases.holding(site.clinic.engine, "deletion_pause"):
                 ok(site.admin().delete(leaver.path))
                 wait_for(lambda: len(stayer.read(f"/scans/{kept}/analyses")) == 2)
-                wait_for(lambda: ("erase_blobs", erased) in waiting_jobs(site.clinic, "DELAYED"))
+                wait_for(lambda: any(erased in it for it in waiting_jobs(site.clinic, "DELAYED")))
                 assert store.exists(erased)
             wait_for(lambda: not store.exists(erased))
         newest = stayer.read(f"/scans/{kept}/analyses")[-1]
