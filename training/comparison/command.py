@@ -43,7 +43,7 @@ def compare(
         list[Architecture] | None,
         typer.Argument(help="Those to train", show_default=" ".join(_TRAINED)),
     ] = None,
-    steps: Annotated[int, typer.Option(min=1, help="Batches for each network")] = 750,
+    steps: Annotated[int, typer.Option(min=1, help="Batches for each network")] = 1250,
     time_all: Annotated[bool, typer.Option(help="Also time those that are not trained")] = False,
     split: Annotated[Split, typer.Option(help="Choose on tune; only report test")] = "tune",
     runs: Annotated[Path, typer.Option(help="The folder of checkpoints")] = Path("runs"),
