@@ -35,8 +35,11 @@ def all_of(work: Work, scan: Scan) -> list[StoredAnalysis]:
 def add_model_result(work: Work, scan: Scan, analysis: Analysis) -> None:
     """It does not replace what a clinician has reviewed, nor take back a wound that was seen."""
     key = model_key(analysis.models)
-    if any(stored.key == key for stored in all_of(work, scan)):
+    earlier = [stored.key for stored in all_of(work, scan) if stored.by_model]
+    if earlier and earlier[-1].startswith(key):
         return
+    if key in earlier:  # the clinic has gone back to these models
+        key = f"{key} {len(earlier)}"
     stored = _store(work, scan, analysis, key, "model", by_model=True)
     if scan.reviewed_at or (scan.outcome == "wound" and not analysis.regions):
         return

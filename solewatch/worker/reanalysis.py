@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, and_, exists, select
+from sqlalchemy import ColumnElement, and_, func, select
 
 from solewatch import jobs
 from solewatch.analysis.result import Analysis
@@ -25,9 +25,15 @@ _RETRIABLE = and_(Scan.status == "failed", Scan.voided_at.is_(None))
 
 
 def outdated(hashes: Mapping[str, str]) -> ColumnElement[bool]:
-    """The scans that these models have not seen."""
-    seen = StoredAnalysis.scan_id == Scan.id, StoredAnalysis.key == results.model_key(hashes)
-    return and_(Scan.status == "done", Scan.voided_at.is_(None), ~exists().where(*seen))
+    """The scans that these models were not the last to see."""
+    latest = (
+        select(StoredAnalysis.key)
+        .where(StoredAnalysis.scan_id == Scan.id, StoredAnalysis.by_model)
+        .order_by(StoredAnalysis.created_at.desc())
+        .limit(1)
+    )
+    current = func.coalesce(latest.scalar_subquery(), "").startswith(results.model_key(hashes))
+    return and_(Scan.status == "done", Scan.voided_at.is_(None), ~current)
 
 
 def request(clinic: Clinic, hashes: Mapping[str, str]) -> int:

@@ -46,6 +46,16 @@ def test_a_trend_changes_models_all_at_once(site, patient, nurse):
     reanalysis.reanalyse(site.clinic, Sequence(), NEWER, patient.id)  # nothing is left to analyse
 
 
+def test_a_clinic_can_go_back_to_earlier_models(site, patient):
+    first = patient.scan(2)["analysis"]["models"]
+    for _ in range(2):
+        reanalysis.reanalyse(site.clinic, Sequence(newer(3)), NEWER, patient.id)
+        assert areas(patient) == [3]
+        reanalysis.reanalyse(site.clinic, Sequence(lambda: analysis(circle(2))), first, patient.id)
+        assert areas(patient) == [2]
+    reanalysis.reanalyse(site.clinic, Sequence(), first, patient.id)  # nothing is left to analyse
+
+
 def test_a_reviewed_scan_keeps_what_the_clinician_saw(site, patient, nurse):
     scan = patient.scan(2)
     nurse.review(scan)
