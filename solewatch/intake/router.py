@@ -46,7 +46,7 @@ async def upload_scan(
         if wait:
             scan_id = (await run_in_threadpool(service.receive, *sent)).id
         else:
-            scan = await run_in_threadpool(service.receive_with, describe, *sent)
+            scan = await run_in_threadpool(lambda: service.receive_with(describe, *sent))
     if wait:
         scan = await get_when_finished(clinic, actor, scan_id, wait)
     response.status_code = 201 if wait and scan.status not in UNFINISHED else 202

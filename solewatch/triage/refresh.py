@@ -52,7 +52,8 @@ def _mark_scans(
             reasons[finding.scan_id].append(finding.reason)
     for scan in {seen.scan for seen in record.sightings}:
         answer = answers.of_scan(scan.id)
-        marks = list(in_order(reasons[scan.id])), answer.at if answer else None
+        listed: list[str] = list(in_order(reasons[scan.id]))
+        marks = listed, answer.at if answer else None
         if marks != (scan.reasons, scan.answered_at):  # or the flush would look at every scan
             scan.reasons, scan.answered_at = marks
 
