@@ -155,7 +155,8 @@ def test_metrics_are_on_their_own_port_alone(day):
     for process in (api, worker):
         assert (process["solewatch_queue_depth"], process["solewatch_workers"]) == (0, 1)
         assert process["solewatch_queue_age_seconds"] == 0
-    for stage in ("wait", "fetch", "analyse", "commit"):
+    fetch = ["fetch"] if day.composed else []  # `serve` has the photo at hand
+    for stage in ("wait", *fetch, "analyse", "commit"):
         assert worker[f"solewatch_scan_stage_seconds_sum {stage}"] > 0
     assert_absent([NAME, day.upload.json()["id"]], str(day.metrics))
 
