@@ -1,3 +1,5 @@
+from uuid import UUID
+
 import pypdfium2
 import pytest
 import typst
@@ -5,6 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from solewatch.exports import report, typesetting
+from solewatch.scans import previews
 from tests.harness import analysis, circle, ok
 
 NAMES = [
@@ -95,7 +98,9 @@ def test_scans_on_no_wound_are_shown_even_before_their_analysis(patient):
 
 def test_photos_are_bounded_and_a_lost_one_is_named(site, full, monkeypatch):
     monkeypatch.setattr(report, "MOST_PHOTOS", 1)
-    site.clinic.blobs.delete(full.scans[0]["id"])
+    with site.clinic.work() as work:
+        for name in (full.scans[0]["id"], *previews.blob_names(work, UUID(full.id))):
+            site.clinic.blobs.delete(name)
     pages = pages_of(full)
     assert photo_count(pages) == 0
     assert "The stored photo could not be read" in text_of(pages)
