@@ -10,7 +10,7 @@ from training.architectures.layers import PublishedNetwork, conv
 
 
 class _PReLU(nn.PReLU):
-    """The same function, written so that its gradient is four times as quick on a CPU."""
+    """The same function, written so that its gradient is quicker on a CPU."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not self.training:

@@ -23,7 +23,6 @@ from training.segmenter import train as segmenter
 
 _TRAINED = (
     Architecture.SOLEWATCH,
-    Architecture.SOLEWATCH_SCRATCH,
     Architecture.STDC_CA,
     Architecture.TOPFORMER_T,
     Architecture.UNEXT_S,
