@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from solewatch.analysis import Outliner, manifest, pictures
+from solewatch.analysis.containers import SUFFIXES
 from solewatch.analysis.photo import MAX_BYTES, decode_and_render
 from solewatch.analysis.scale import ScaleRequest
 from solewatch.config import Settings
@@ -17,14 +18,12 @@ from solewatch.errors import Problem, SetupError
 from solewatch.sandbox import Crashed, Sandbox
 from solewatch.worker import child
 
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".avif", ".heic", ".heif"}
-
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
     files = []
     for path in paths:
         inside = sorted(path.glob("[!.]*")) if path.is_dir() else []
-        files += [file for file in inside if file.suffix.lower() in _SUFFIXES] or [path]
+        files += [file for file in inside if file.suffix.lower() in SUFFIXES] or [path]
     return files
 
 

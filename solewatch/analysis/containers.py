@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 Format = Literal["JPEG", "PNG", "WEBP", "AVIF", "HEIF"]
+SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif")
 
 MEDIA_TYPES: dict[Format, str] = {
     "JPEG": "image/jpeg",

@@ -31,7 +31,7 @@ personal health data. Keep them on an encrypted disk, and make no copies.
 Export into this folder again before each training run: that removes the photos of anyone who has
 withdrawn consent or been erased. The command knows the folder by this file.
 """
-_LABELS = "labels.csv"
+LABELS = "labels.csv"
 _OUR_FILE = re.compile(r"p[0-9a-f]{16}-[0-9a-f]{16}\.")  # with any ending, half-written ones too
 _CONSENTING = select(Patient.id).where(Patient.training_consent_at.is_not(None))
 
@@ -65,7 +65,7 @@ def export(
 ) -> Exported:
     """Brings `folder` up to date, one photo at a time. Safe to interrupt and to repeat."""
     _claim(folder)
-    (folder / _LABELS).unlink(missing_ok=True)  # so that half an export cannot pass for a whole one
+    (folder / LABELS).unlink(missing_ok=True)  # so that half an export cannot pass for a whole one
     # The oldest key, so that a rotation leaves the pseudonyms as they were.
     secret = clinic.keyring.derive("training pseudonyms")[-1]
     # By pseudonym, so that the files' order and times tell nothing of when the photos were taken.
@@ -90,7 +90,7 @@ def export(
     standing = set(_examples(clinic, secret))
     kept = [example for example in written if example in standing]
     removed += _keep_only(folder, kept)
-    write_private(folder / _LABELS, _table(kept))
+    write_private(folder / LABELS, _table(kept))
     return Exported(kept, removed, [str(it.label.scan_id) for it in lost if it in standing])
 
 

@@ -9,14 +9,16 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
+from solewatch.analysis.containers import SUFFIXES
+from solewatch.errors import SetupError
+from solewatch.exports.training_set import LABELS, NOTICE
 from training.importing import words
 
-_PHOTO_TYPES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif")
-PICTURES = (*_PHOTO_TYPES, ".bmp", ".gif", ".tif", ".tiff", ".dng")
+PICTURES = (*SUFFIXES, ".bmp", ".gif", ".tif", ".tiff", ".dng")
 TABLES = (".csv", ".tsv")
 WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
-_STRAY = re.compile(r"\..*|~\$.*|__macosx|@eadir|thumbs\.db|desktop\.ini|solewatch-export\.txt")
+_STRAY = re.compile(rf"\..*|~\$.*|__macosx|@eadir|thumbs\.db|desktop\.ini|{re.escape(NOTICE)}")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Finder:
         namesakes = self._named.get(name) or self._named.get(name.removesuffix(".0"), [])
         shared = {photo: _shared_ending(folders, photo.ancestors) for photo in namesakes}
         most = max(shared.values(), default=0)
-        if any(map(_is_label, folders[: len(folders) - most])):
+        if any(map(words.is_label, folders[: len(folders) - most])):
             return []  # it names another patient's or grade's folder
         return [photo for photo in namesakes if shared[photo] == most]
 
@@ -90,10 +92,6 @@ class Finder:
 def _shared_ending(one: list[str], other: list[str]) -> int:
     pairs = zip(reversed(one), reversed(other), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-
-
-def _is_label(folder: str) -> bool:
-    return words.names_a_grade(folder) or bool(words.patient_of_folder(folder))
 
 
 def _walk(source: Path) -> Iterator[File]:
@@ -105,6 +103,8 @@ def _walk(source: Path) -> Iterator[File]:
         raise error
 
     for folder, subfolders, names in os.walk(source, onerror=stop, followlinks=True):
+        if NOTICE in names and LABELS not in names:
+            raise SetupError(f"The export into {folder} did not finish. Run it again.")
         subfolders[:] = _wanted(subfolders)
         folders = (source.resolve().name, *Path(folder).relative_to(source).parts)
         yield from (File(Path(folder, name), folders) for name in _wanted(names))

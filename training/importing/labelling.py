@@ -75,6 +75,8 @@ def read_folders(photos: Sequence[File], report: Report) -> None:
                 labels.shows[shows] = where
             elif patient := words.patient_of_folder(folder):
                 labels.patients.add(patient)
+            elif _lies_among_patients(photo.folders[:depth]):
+                labels.patients.add(words.patient_in(folder))
     for graded, verdict in ((True, "grades"), (False, "neither grades nor patients")):
         if names := sorted({path[-1] for path in numbered if numbered[path] == graded}):
             report.notes.append(f"Folders named {some(names)} are read as {verdict}.")
@@ -111,23 +113,28 @@ def some(items: Sequence[object], most: int = 6) -> str:
     return ", ".join(map(str, items[:most])) + rest
 
 
+def _lies_among_patients(path: tuple[str, ...]) -> bool:
+    return len(path) > 1 and words.holds_patients(path[-2]) and not words.is_nobodys(path[-1])
+
+
 def _numbered_folders(photos: Sequence[File]) -> Mapping[tuple[str, ...], bool]:
     """Whether each folder named by a number alone is a grade, and no patient, visit or date."""
 
     def is_number(folder: str) -> bool:
         return folder.isdecimal() or words.plain(folder) in _GRADE_FOLDERS
 
+    def is_label(folder: str) -> bool:
+        return is_number(folder) or words.holds_patients(folder) or words.is_label(folder)
+
     siblings = defaultdict(set)
     for photo in photos:
         for depth, folder in enumerate(photo.folders):
-            if is_number(folder):
+            if is_number(folder) and not _lies_among_patients(photo.folders[: depth + 1]):
                 siblings[photo.folders[:depth]].add(folder)
     return {
         (*parents, folder): _GRADE_FOLDERS.issuperset(map(words.plain, folders))
-        and not any(
-            is_number(it) or words.patient_of_folder(it) or words.names_a_grade(it)
-            for it in parents
-        )
+        and not any(map(is_label, parents[:1]))  # the source itself may have any other name
+        and all(map(words.is_nobodys, parents[1:]))
         for parents, folders in siblings.items()
         for folder in folders
     }

@@ -16,7 +16,8 @@ _HEADINGS = {
         r"(image|img|photo|picture|foto)(name|id|no|number)?",
     ),
     "grade": (
-        r"(ulcer|wound|dfu)?((meggitt)?wagner(grade|score|class|classification)?|grade(wagner)?)",
+        r"(ulcer|wound|dfu)?"
+        r"((meggitt)?wagner(grade|score|stage|class|classification)?|grade(wagner)?)",
         r"label|class",
     ),
     "patient": (
@@ -24,6 +25,7 @@ _HEADINGS = {
         r"(patient|subject)name|case(id|no|number)?|group",
     ),
 }
+_OTHER_SCALES = re.compile(r"texas|\but\b|pedis|idsa|iwgdf|sinbad|wifi")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,10 @@ def read(path: Path) -> Table:
 
 def _columns(header: list[str]) -> dict[str, int]:
     """Empty if this row is no header."""
-    headings = [re.sub(r"\(.*\)|[^a-z]", "", words.plain(cell)) for cell in header]
+    headings = [
+        "" if _OTHER_SCALES.search(cell) else re.sub(r"\(.*\)|[^a-z]", "", cell)
+        for cell in map(words.plain, header)
+    ]
     found: dict[str, list[int]] = {}
     for name, patterns in _HEADINGS.items():
         for pattern in reversed(patterns):

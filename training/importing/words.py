@@ -17,6 +17,10 @@ _GLOSS = r"(?:\s*[-:(_]\s*(?!.*\b(?:i+|i?v|or)\b)[^\d?]{3,})"
 _GRADE = re.compile(
     rf"{_SCALE}*(?:0?(\d)(?:[.,]0+)?|(i+|i?v))(?:\s*(?:wagner|ulcers?|{_PHOTO}|{_MASK})|{_GLOSS})?"
 )
+_IMPERSONAL = (
+    rf"{_PHOTO}|{_MASK}|train(ing)?|val(id|idation)?|test(ing)?|data|(data)?set|all|by"
+    r"|wagner|grade[sd]?|class(es)?|dfu|ulcers?|wounds?|foot|feet"
+)
 _BLANKS = ("", "-", "na", "n/a", "#n/a", "nan", "null", "unknown")
 _SHOWS: dict[Shows, str] = {
     "no wound": r"no (wound|ulcer)s?|(healthy|intact)( skin| foot| feet)?",
@@ -66,6 +70,19 @@ def patient_of_folder(folder: str) -> str | None:
     """Up to the first number, so that "Patient 7 visit 2" is patient 7."""
     found = re.match(r"(?:(?:patient|subject)(?!s)\D{0,4}|pt?[ _#-]*)\d+", plain(folder))
     return patient_in(found[0]) if found else None
+
+
+def is_label(folder: str) -> bool:
+    return names_a_grade(folder) or bool(patient_of_folder(folder))
+
+
+def holds_patients(folder: str) -> bool:
+    return bool(re.fullmatch(r"(all |by )?(patient|subject|participant|case)s?", plain(folder)))
+
+
+def is_nobodys(folder: str) -> bool:
+    """Whether it is named for what it holds, as "train_images" is, and not for a person."""
+    return all(re.fullmatch(_IMPERSONAL, word) for word in _tokens(folder))
 
 
 def holds_masks(folders: tuple[str, ...]) -> bool:
