@@ -64,7 +64,8 @@ def _label(
 
 
 def _drawn_since_grading(work: Work, scan: Scan) -> bool:
+    """An examination's grade was not given for this photo, so a drawn outline outranks it."""
     stored = results.standing(work, scan)
-    if not (stored and stored.outline_source == "clinician" and scan.graded_at):
+    if not (stored and stored.outline_source == "clinician"):
         return False
-    return stored.created_at > scan.graded_at
+    return scan.graded_at is None or stored.created_at > scan.graded_at
