@@ -31,7 +31,7 @@ class HeadStart:
             thread.shutdown(wait=False)
 
     def offer(self, scan_id: UUID, *arguments: object) -> None:
-        """A busy worker declines, so that no scan jumps the queue or is analysed in two places."""
+        """A busy worker declines, so that no scan jumps the queue."""
         with self._lock:
             if self._begin and not self._jobs and all(it.done() for it in self._begun.values()):
                 self._begun = {scan_id: self._begin(*arguments)}

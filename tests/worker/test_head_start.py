@@ -31,15 +31,18 @@ def test_an_early_crash_is_one_try_and_the_next_starts_afresh(site, patient):
             assert patient.read(f"/scans/{scan_id}")["status"] == status
 
 
-def test_a_photo_that_was_not_stored_gets_no_result(site, patient, monkeypatch):
+def test_the_result_of_a_photo_that_was_not_stored_reaches_no_other(site, patient, monkeypatch):
     def down(*_):
         raise StorageUnavailable
 
-    monkeypatch.setattr(Blobs, "put", down)
     with starting(site, analysis(circle(2))):
-        refused(patient.upload(), 503)
-    history = patient.read(f"{patient.path}/history")
-    assert history["wounds"] == history["unassigned"] == []
+        with monkeypatch.context() as patch:
+            patch.setattr(Blobs, "put", down)
+            refused(patient.upload(), 503)
+        with site.clinic.head_start.job(uuid4()):  # busy, so the next photo has no head start
+            scan_id = ok(patient.upload())["id"]
+        site.finish(scan_id, analysis(circle(5)))
+    assert round(patient.read(f"/scans/{scan_id}")["analysis"]["area_cm2"]) == 5
 
 
 def test_a_busy_worker_declines():
@@ -48,9 +51,10 @@ def test_a_busy_worker_declines():
         head_start.offer(first)
         head_start.offer(second)
         go.set()
+        with head_start.job(second) as begun:
+            assert begun is None  # never another scan's
         with head_start.job(first) as begun:
             assert begun.result()
             head_start.offer(third)
-        for declined in (second, third):
-            with head_start.job(declined) as begun:
-                assert begun is None
+        with head_start.job(third) as begun:
+            assert begun is None
