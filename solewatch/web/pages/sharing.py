@@ -68,6 +68,7 @@ def access_log(page: CurrentPage, call: CurrentCall, patient_id: UUID, paging: P
         patient=name_of(call, patient_id),
         log=log,
         runs=[list(run) for _, run in runs],
+        training_export=sharing.TRAINING_EXPORT,
     )
 
 
