@@ -75,7 +75,7 @@ def fit(
             )
         done, seconds = saved["step"], saved.get("seconds", 0.0)
         for name, part in parts.items():
-            part.load_state_dict(saved[name])
+            _restore(part, saved[name], checkpoint)
 
     losses = []
     started = time.process_time() - seconds
@@ -104,7 +104,7 @@ def fit(
 
 def load_average(network: Network, checkpoint: Path) -> Network:
     averaged = AveragedModel(network)
-    averaged.load_state_dict(torch.load(checkpoint, map_location="cpu")["averaged"])
+    _restore(averaged, torch.load(checkpoint, map_location="cpu")["averaged"], checkpoint)
     network.load_state_dict(averaged.module.state_dict())
     return network.eval()
 
@@ -120,6 +120,15 @@ def cpu_seconds_in(checkpoint: Path) -> float:
 
 def as_batch(arrays: Any) -> Tensor:
     return torch.from_numpy(np.stack(arrays)).to(DEVICE)
+
+
+def _restore(part: Any, state: dict[str, Any], checkpoint: Path) -> None:
+    try:
+        part.load_state_dict(state)
+    except (RuntimeError, ValueError) as error:
+        raise SetupError(
+            f"{checkpoint} holds a network of another shape. Train again with another --runs."
+        ) from error
 
 
 def _save(state: dict[str, Any], checkpoint: Path) -> None:
