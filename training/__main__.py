@@ -125,7 +125,7 @@ def train_preview(data: Data, steps: Steps = preview.STEPS, runs: Runs = _RUNS) 
 
 
 @train.command("grader")
-def train_grader(data: Data, steps: Steps = 500, runs: Runs = _RUNS, models: Base = None) -> None:
+def train_grader(data: Data, steps: Steps = 600, runs: Runs = _RUNS, models: Base = None) -> None:
     """Train the grader from ImageNet. On the public photos, five folds come first."""
     base = _begin(data, runs, models)
     if dataset.is_imported(data):

@@ -229,3 +229,12 @@ def clutter(rng: Generator, size: int, most_shapes: int = 11) -> Pixels:
         corners = rng.integers(-size // 2, size * 3 // 2, (rng.integers(2, 5), 2), np.int32)
         cv2.fillPoly(rgb, [corners], colour(), cv2.LINE_AA)
     return rgb
+
+
+def dress(rng: Generator, rgb: Pixels) -> Pixels:
+    """Other clothes and furniture, mostly dark, behind the skin: neither is necrosis."""
+    backdrop = clutter(rng, len(rgb)) * np.float32(log_uniform(rng, 0.08, 1))
+    backdrop *= cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None] / np.float32(255) + 0.6
+    skin = cv2.morphologyEx(skin_coloured(rgb).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5)))
+    alpha = cv2.GaussianBlur(skin.astype(np.float32), (0, 0), 0.8)
+    return cv2.blendLinear(rgb, cv2.convertScaleAbs(backdrop), alpha, 1 - alpha)

@@ -1,5 +1,6 @@
 """Turns checkpoints into a folder of models that the product accepts."""
 
+import math
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -116,7 +117,9 @@ def _fit_outline_error(analyzer: Analyzer, data: Path) -> float:
     if not results:
         raise SetupError(f"{data} has no tuning photo with a wound's mask. Import more patients.")
     needed = [each.stretch_needed for each in results if each.stretch_needed is not None]
-    stretch = np.quantile(needed or [np.inf], _COVERAGE, method="higher")
+    # Conformal prediction's rank, which counts the unseen photo as one more.
+    rank = min(math.ceil(_COVERAGE * (len(needed) + 1)), len(needed))
+    stretch = sorted(needed)[rank - 1] if needed else np.inf
     if not 0 < stretch < np.inf:
         raise SetupError("The segmenter outlines too few tuning photos well. Train it for longer.")
     return round(float(stretch), 3)

@@ -159,6 +159,8 @@ def two_labels():
             "very different mask",
         ),
         ({"Patient 1/2/a.jpg": PHOTO}, "no mask, and no grade"),
+        ({"Smith/2/a.jpg": PHOTO}, "no mask, and no grade"),
+        ({"patients/2/a.jpg": PHOTO}, "no mask, and no grade"),
         ({"Patient 1/w2/a.jpg": PHOTO}, "no mask, and no grade"),
         ({"2/a.jpg": PHOTO, "14/b.jpg": PHOTO}, "no mask, and no grade"),
         ({"grades.xlsx": b"PK"}, "CSV UTF-8"),
@@ -267,9 +269,44 @@ def test_photos_masks_and_a_table_may_come_from_separate_places(tmp_path, photo_
     assert_is_the_wound(photo_named("a"))
 
 
-def test_the_summary_says_what_the_set_lacks(imported):
-    gaps = " ".join(summary.gaps(imported({"Grade 2/a.jpg": PHOTO}).entries))
-    for lack in ("With no masks", "With no grade 0", "no urgent alert", "have grade 2 for it"):
+@pytest.mark.parametrize(("first", "second"), [("1", "2"), ("001", "002"), ("Smith", "Jones")])
+def test_folders_among_patients_are_patients_and_never_grades(imported, first, second):
+    owners = {"a": first, "b": first, "c": second, "d": "9"}
+    files = {"none.csv": b"file,grade\n"}
+    for (name, owner), (picture, _) in zip(owners.items(), FEET, strict=True):
+        files |= {
+            f"patients/{owner}/{name}.jpg": picture,
+            f"patients/{owner}/{name}_mask.png": MASK,
+        }
+    entries = {Path(entry.source).stem: entry for entry in imported(files).entries}
+    assert entries["a"].group == entries["b"].group != entries["c"].group
+    assert {entry.grade for entry in entries.values()} == {None}
+
+
+def test_half_an_export_is_never_imported(imported):
+    with pytest.raises(SetupError, match="did not finish"):
+        imported({"solewatch-export.txt": b""}, skip_faulty=True)
+
+
+def test_another_scale_is_no_wagner_grade(imported):
+    with pytest.raises(SetupError, match="no header row"):
+        imported({"a.jpg": PHOTO, "t.csv": b"file,Grade (Texas)\na.jpg,2\n"})
+
+
+def test_the_wagner_column_outranks_another_scale(imported, photo_named):
+    rows = "".join(f"{name}.jpg,1,3\n" for name in "abcd")
+    table = f"file,Grade (Texas),Wagner stage\n{rows}".encode()
+    imported({"t.csv": table} | {f"{n}.jpg": foot[0] for n, foot in zip("abcd", FEET, strict=True)})
+    assert photo_named("a").grade == 3
+
+
+@pytest.mark.parametrize(
+    ("grade", "lacks"),
+    [(2, ["none can be trained"]), (3, ["With no grade 0", "have grade 3 for it"])],
+)
+def test_the_summary_says_what_the_set_lacks(imported, grade, lacks):
+    gaps = " ".join(summary.gaps(imported({f"Grade {grade}/a.jpg": PHOTO}).entries))
+    for lack in ("With no masks", *lacks):
         assert lack in gaps
 
 

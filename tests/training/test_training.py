@@ -9,7 +9,7 @@ torch = pytest.importorskip("torch")
 from solewatch.errors import SetupError  # noqa: E402
 from training.grader import labels  # noqa: E402
 from training.grader import train as grader  # noqa: E402
-from training.grader.network import GraderNetwork  # noqa: E402
+from training.grader.network import Frame, GraderNetwork  # noqa: E402
 from training.segmenter import train as segmenter  # noqa: E402
 from training.segmenter.network import Segmenter  # noqa: E402
 from training.tissue import train as tissue  # noqa: E402
@@ -44,8 +44,29 @@ def test_the_grader_takes_any_set_of_grades(data, tmp_path):
     network = grader.train(
         GraderNetwork(labels.grades_of(crops)), data, crops, tmp_path / "g.pt", 2
     )
-    assert network.grades == [1, 4, 5]
-    assert changed(torch.zeros(3, network.head.in_features), network.head.weight)
+    assert network.grades == [0, 1, 4, 5]
+    assert changed(torch.zeros_like(network.head.weight), network.head.weight)
+
+
+def test_a_grader_that_could_raise_no_urgent_alert_is_refused(data, tmp_path):
+    crops = [crop for crop in labels.load(data) if crop.grade < 3]
+    with pytest.raises(SetupError, match="grade 3 or worse"):
+        grader.train(GraderNetwork([0, 1, 2]), data, crops, tmp_path / "g.pt", 2)
+
+
+@pytest.mark.parametrize(
+    ("grades", "frame", "expected"),
+    [
+        ([0, 1, 2, 3], Frame.INTACT, 0),
+        ([0, 1, 2, 3], Frame.BLACKENED, 3),
+        ([0, 1, 2, 3, 4, 5], Frame.BLACKENED, 4),
+        ([0, 3, 5], Frame.BLACKENED, 5),
+    ],
+)
+def test_a_whole_frame_counts_towards_its_grade(grades, frame, expected):
+    network = GraderNetwork(grades).eval()
+    network.head.bias.data[network.classes.index(frame)] = 10
+    assert grades[network(torch.zeros(1, 64, 64, 3)).argmax()] == expected
 
 
 def test_folds_hold_out_each_crop_once_and_never_split_a_group(data):

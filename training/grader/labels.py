@@ -38,13 +38,14 @@ def load(data: Path) -> list[GradedCrop]:
                 f"{table}, row {number}: the comma-separated columns must be "
                 f"file, grade (0 to {WORST_GRADE}) and group."
             )
-    if len(grades_of(crops)) < 2:
+    if len({crop.grade for crop in crops}) < 2:
         raise SetupError(f"{table} must hold at least two different grades.")
     return crops
 
 
 def grades_of(crops: list[GradedCrop]) -> list[int]:
-    return sorted({crop.grade for crop in crops})
+    """What a grader of these crops answers. It can learn grade 0 from intact feet alone."""
+    return sorted({0, *(crop.grade for crop in crops)})
 
 
 def folds(crops: list[GradedCrop]) -> list[tuple[list[GradedCrop], list[GradedCrop]]]:

@@ -22,13 +22,13 @@ def train(
     samples = Samples(data, crops)
 
     def batch_loss(network: GraderNetwork, rng: Generator) -> Tensor:
-        views, ranges = zip(*(samples.draw(rng) for _ in range(_BATCH)), strict=True)
+        views, labels = zip(*(samples.draw(rng) for _ in range(_BATCH)), strict=True)
         # The highest grade means "or worse".
         top = max(network.grades)
-        allowed = as_batch([np.isin(network.grades, np.minimum(it, top)) for it in ranges])
-        known = allowed.any(1)  # not so for an intact foot, if the labels have no grade 0
-        log_chances = network(as_batch(views)).log_softmax(1)[known]
+        allowed = as_batch([np.isin(network.classes, np.minimum(it, top)) for it in labels])
+        known = allowed.any(1)  # not so for an ungraded wound, if the labels skip its grades
+        log_chances = network.classify(as_batch(views)).log_softmax(1)[known]
         log_allowed = log_chances.masked_fill(~allowed[known], -torch.inf).logsumexp(1)
         return -(log_allowed.mean() + _SMOOTHING * log_chances.mean())
 
-    return fit(network, batch_loss, Schedule(steps, 1e-3, backbone_share=0.15), checkpoint)
+    return fit(network, batch_loss, Schedule(steps, 1e-3, backbone_share=0.08), checkpoint)

@@ -36,16 +36,14 @@ def gaps(entries: Sequence[Entry]) -> Iterator[str]:
                     f"Training photos that show {shows}: {count}. Made-up ones will stand in. "
                     f'Real ones, in a folder named "{folder}", teach better.'
                 )
-    if len(grades) < 2:
-        yield "With under two grades, no grader can be trained. Give export --models to borrow one."
+    if len(grades) < 2 or grades[-1] < DEEP:
+        yield (
+            f"A grader needs two grades, one of them {DEEP} or worse, so none can be trained. "
+            "Give export --models to borrow one."
+        )
         return
     if 0 not in grades:
-        yield f"With no grade 0, even an intact foot will be given grade {grades[0]} or higher."
-    if grades[-1] < DEEP:
-        yield (
-            f'With no grade above {grades[-1]}, the deepest wound will read "{grades[-1]} or '
-            'worse", and its grade will raise no urgent alert.'
-        )
+        yield "With no grade 0, the grader will learn it from feet with their wounds painted out."
     tested = _grades([entry for entry in entries if entry.split == "test"])
     if untested := [str(grade) for grade in grades if grade not in tested]:
         yield f"Too few patients have grade {', '.join(untested)} for it to be tested."
