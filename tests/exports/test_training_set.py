@@ -89,6 +89,10 @@ def test_only_what_a_clinician_vouched_for_is_a_label(site, nurse, folder):
     case(("3", 3), TWO_ULCERS, {"region_grades": {1: 1, 2: 3}})
     case(("", 3), TWO_ULCERS, {"region_grades": {1: 1}})
     case(("5", 2), 2, {}, examined={"gangrene": "whole_foot"})
+    closed = {"depth": "intact", "gangrene": "none"}
+    closed |= dict.fromkeys(("abscess", "osteomyelitis", "joint_sepsis"), False)
+    case(("0", None), 2, {}, examined=closed)
+    case(("", 5), 2, drawn, examined=closed)
     case(("", 2), 2, {}, examined={"depth": "tendon"})  # 2 or worse
     case(None, NO_WOUND, {}, examined={"depth": "tendon"})
     nurse.submit(f"/scans/{case(None, 2, {'wagner_grade': 2})}/void", reason="Another's foot")
