@@ -50,12 +50,10 @@ class Photo:
     def size(self) -> ImageSize:
         return self.header.size
 
-    def to_full(self, points: ArrayLike) -> Floats:
-        full: Floats = np.asarray(points, np.float64) * self._working_px
-        return full
-
     def to_working(self, points: ArrayLike) -> Floats:
-        working: Floats = np.asarray(points, np.float64) / self._working_px
+        height, width = self.rgb.shape[:2]
+        working_px = np.array([self.size.width / width, self.size.height / height])
+        working: Floats = np.asarray(points, np.float64) / working_px
         return working
 
     def detail_to_full(self, points: Floats) -> Floats:
@@ -66,11 +64,6 @@ class Photo:
         if orientation in (3, 4, 7, 8):
             y = self.size.height - y
         return np.stack([x, y], axis=1)
-
-    @property
-    def _working_px(self) -> Floats:
-        height, width = self.rgb.shape[:2]
-        return np.array([self.size.width / width, self.size.height / height])
 
 
 @dataclass(frozen=True, eq=False)

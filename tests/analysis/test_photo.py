@@ -130,7 +130,7 @@ def test_a_progressive_jpeg_is_expected_to_need_more_memory():
 def test_a_huge_jpeg_gives_an_ordinary_working_copy(size):
     decoded = photo.decode(encode(Image.new("L", size, 90)))
     assert decoded.rgb.shape == (750, 1000, 3)
-    assert decoded.to_full((1000, 750)).tolist() == list(size)
+    assert decoded.to_working(size).tolist() == pytest.approx([1000, 750])
 
 
 @pytest.mark.parametrize(("size", "kind"), [((3600, 240), "JPEG"), ((3603, 241), "PNG")])
