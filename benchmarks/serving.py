@@ -7,6 +7,7 @@ import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median, quantiles
@@ -20,6 +21,7 @@ from sqlalchemy import func, select
 from benchmarks.phone_photos import phone_photos
 from benchmarks.stacks import STACKS, Installation, installation
 from benchmarks.timing import medians_ms, sampling, seconds
+from solewatch.accounts import tokens
 from solewatch.analysis.photo import MAX_BYTES
 from solewatch.db import is_embedded
 from solewatch.sandbox import Sandbox
@@ -53,6 +55,7 @@ class Clinic:
         keyed = login | {"Idempotency-Key": str(uuid4())}
         send = partial(self._client.post, "/scans?wait=60", files={"image": photo}, headers=keyed)
         while not (reply := send()).is_success:
+            assert "Retry-After" in reply.headers, reply.text
             time.sleep(int(reply.headers["Retry-After"]))
         path = reply.headers["Location"]
         while reply.json()["status"] in ("queued", "processing"):
@@ -236,6 +239,8 @@ def main() -> None:
     options = parser.parse_args()
     parts["memory"] = partial(memory, scans=options.scans)
     photos = phone_photos(options.data)
+    # The phones' tokens are signed in this process, and must outlast the memory part.
+    tokens.LIFETIME["access"] = timedelta(days=1)
     with (
         installation(options.stack) as installed,
         Running(installed.settings, "serve", "--port", 0, "--self-signed") as server,
