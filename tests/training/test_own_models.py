@@ -92,12 +92,24 @@ def test_a_clinic_trains_on_its_scans_and_the_service_answers_with_the_result(
     assert "no_skin" in [note["code"] for note in no_foot["quality"]]
 
 
-def test_with_grades_alone_a_segmenter_is_borrowed_only_when_asked_for(tmp_path):
-    source, data, runs, models = (tmp_path / name for name in ("source", "data", "runs", "models"))
-    for seed, grade in enumerate([1, 4] * 3):
+def import_graded(source, data, grades):
+    for seed, grade in enumerate(grades * 3):
         (source / f"Grade {grade}").mkdir(parents=True, exist_ok=True)
         drawn.foot(seed, grade)[0].save(source / f"Grade {grade}/{seed}.jpg")
     training("import", source, "--out", data)
+
+
+def test_a_grader_that_would_never_see_a_healthy_foot_is_refused(tmp_path):
+    source, data = tmp_path / "source", tmp_path / "data"
+    import_graded(source, data, [1, 4])
+    options = ("--data", data, "--runs", tmp_path / "runs", "--models", manifest.default_folder())
+    with pytest.raises(SetupError, match="every healthy foot"):
+        training("train", "grader", *options)
+
+
+def test_with_grades_alone_a_segmenter_is_borrowed_only_when_asked_for(tmp_path):
+    source, data, runs, models = (tmp_path / name for name in ("source", "data", "runs", "models"))
+    import_graded(source, data, [0, 4])
     own, borrowing = ("--data", data, "--runs", runs), ("--models", manifest.default_folder())
     with pytest.raises(SetupError, match="needs photos with a wound's mask"):
         training("train", "segmenter", *own)
@@ -109,6 +121,6 @@ def test_with_grades_alone_a_segmenter_is_borrowed_only_when_asked_for(tmp_path)
     training("export", *own, *borrowing, "--out", models)
 
     listed, shipped = manifest.verify(models), manifest.verify()
-    assert listed.grades == [1, 4]
+    assert listed.grades == [0, 4]
     assert [name for name, it in listed.hashes.items() if it != shipped.hashes[name]] == ["grader"]
     assert listed.outline_error_per_doubt == shipped.outline_error_per_doubt

@@ -43,8 +43,8 @@ class Samples:
             )
         if 0 not in self._by_grade and not self._pools.has_intact_feet:
             raise SetupError(
-                f"A grader needs photos of grade 0 or masks of shallow wounds, and {data} has "
-                "neither. Without them it would give every healthy foot an ulcer's grade."
+                f"A grader needs grade 0, intact feet or masks of shallow wounds, and {data} has "
+                "none. Without them it would give every healthy foot an ulcer's grade."
             )
         self._outlined = [
             [photo for photo in self._pools.photos[pool] if photo.mask.any()] for pool in WOUND_SETS

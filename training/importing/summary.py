@@ -43,7 +43,7 @@ def gaps(entries: Sequence[Entry]) -> Iterator[str]:
         )
         return
     if 0 not in grades:
-        yield "With no grade 0, the grader will learn it from feet with their wounds painted out."
+        yield "With no grade 0, the grader needs intact feet, or masks to paint wounds out by."
     tested = _grades([entry for entry in entries if entry.split == "test"])
     if untested := [str(grade) for grade in grades if grade not in tested]:
         yield f"Too few patients have grade {', '.join(untested)} for it to be tested."
