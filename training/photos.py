@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
@@ -64,10 +64,13 @@ class LabelledPhoto:
 
     @cached_property
     def mask(self) -> Pixels:
+        return self._mask(_pixels)
+
+    def _mask(self, read: Callable[[Path, str], Pixels]) -> Pixels:
         """The label of each pixel; all zero for a photo with no wound."""
         if self.mask_path is None:
             return np.zeros(self.rgb.shape[:2], np.uint8)
-        return _pixels(self.mask_path, "L")
+        return read(self.mask_path, "L")
 
 
 class ImportedPhoto(LabelledPhoto):
@@ -79,9 +82,7 @@ class ImportedPhoto(LabelledPhoto):
 
     @property
     def mask(self) -> Pixels:
-        if self.mask_path is None:
-            return np.zeros(self.rgb.shape[:2], np.uint8)
-        return _recent_pixels(self.mask_path, "L")
+        return self._mask(_recent_pixels)
 
 
 def load(data: Path, name: str, split: Split) -> list[LabelledPhoto]:

@@ -24,6 +24,7 @@ from training.pools import Pools, one_of
 Sample = tuple[Pixels, Sequence[int]]
 
 _BLACK_LEVEL = 70
+# Severe wounds are drawn more often, since missing one costs more than a false alarm.
 _SEVERE_ODDS = 1.8
 # A smaller patch is a few pixels at this size, and is the segmenter's to find.
 _LEAST_BLACKENED = 0.02
