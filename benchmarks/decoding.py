@@ -1,18 +1,24 @@
-"""Time and peak memory of decoding each format, against the header's estimate. Linux only."""
+"""Time and peak memory of decoding each format (Linux only), and how much damage is refused."""
 
+import argparse
 import io
 import re
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
+from benchmarks.timing import medians_ms
+from solewatch.analysis import containers
 from solewatch.analysis.photo import decode, inspect
+from solewatch.errors import Problem
 
 MP_12, MP_48, MP_108 = (4032, 3024), (8000, 6000), (12000, 9000)
 QUICK_HEVC = {"enc_params": {"preset": "ultrafast"}}
@@ -30,15 +36,72 @@ CASES: list[tuple[str, tuple[int, int], str, dict[str, Any]]] = [
     ("HEIF", MP_12, "RGB", QUICK_HEVC | {"tile_size": 512}),
     ("HEIF", MP_48, "RGBA", QUICK_HEVC | {"chroma": 444}),
 ]
+ENCODINGS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "JPEG": ("JPEG", "RGB", {"quality": 92}),
+    "JPEG, progressive": ("JPEG", "RGB", {"quality": 92, "progressive": True}),
+    "JPEG, restart markers": ("JPEG", "RGB", {"quality": 92, "restart_marker_rows": 1}),
+    "JPEG, grey": ("JPEG", "L", {"quality": 92}),
+    "JPEG, CMYK": ("JPEG", "CMYK", {"quality": 92}),
+    "PNG": ("PNG", "RGB", {"compress_level": 1}),
+    "WebP": ("WEBP", "RGB", {"quality": 92, "method": 3}),
+    "WebP, lossless": ("WEBP", "RGB", {"lossless": True, "method": 0}),
+    "AVIF": ("AVIF", "RGB", {"quality": 80, "speed": 10}),
+    "HEIC": ("HEIF", "RGB", QUICK_HEVC | {"quality": 70}),
+    "HEIC, tiled": ("HEIF", "RGB", QUICK_HEVC | {"quality": 70, "tile_size": 256}),
+}
+BLOCK = 1024
+# Each takes a file and the offset at which it is damaged.
+DAMAGE: dict[str, Callable[[bytes, int], bytes]] = {
+    "cut": lambda data, at: data[:at],
+    "cut, end restored": lambda data, at: with_end_restored(data[:at]),
+    "hole": lambda data, at: data[:at] + data[at + BLOCK :],
+    "zeroed block": lambda data, at: data[:at] + bytes(BLOCK) + data[at + BLOCK :],
+    "flipped byte": lambda data, at: data[:at] + bytes([data[at] ^ 255]) + data[at + 1 :],
+}
+
+
+def encoded(picture: Image.Image, kind: str, mode: str, options: dict[str, Any]) -> bytes:
+    file = io.BytesIO()
+    picture.convert(mode).save(file, kind, **options)
+    return file.getvalue()
+
+
+def with_end_restored(cut: bytes) -> bytes:
+    """A cut file whose container is mended, so that only the picture's own data is short."""
+    match containers.format_of(cut):
+        case "JPEG":
+            return cut + b"\xff\xd9"
+        case "PNG":
+            whole = [it.whole for it in containers.png_chunks(cut) if it.is_intact()]
+            return b"".join([cut[:8], *whole, b"\0\0\0\0IEND\xaeB`\x82"])
+        case "WEBP":
+            riff, chunk = ((len(cut) - head).to_bytes(4, "little") for head in (8, 20))
+            return cut[:4] + riff + cut[8:16] + chunk + cut[20:]
+    at = cut.index(b"mdat") - 4
+    return cut[:at] + (len(cut) - at).to_bytes(4) + cut[at + 4 :]
+
+
+def filled_in(picture: Image.Image, share: float, fill: str) -> Image.Image:
+    """The picture with its last rows replaced by "grey", or by a "smear" of the row above them."""
+    rgb = np.array(picture.convert("RGB"))
+    kept = round(len(rgb) * (1 - share))
+    rgb[kept:] = 128 if fill == "grey" else rgb[kept - 1]
+    return Image.fromarray(rgb)
+
+
+def is_refused(data: bytes) -> bool:
+    try:
+        decode(data)
+    except Problem:
+        return True
+    return False
 
 
 def sample_file(kind: str, size: tuple[int, int], mode: str, options: dict[str, Any]) -> bytes:
     """Textured at 12 MP, to be as slow as a photo; smooth above, to stay within the size limit."""
     cells = (756, 1008, 3) if size == MP_12 else (30, 40, 3)
     texture = np.random.default_rng(0).integers(100, 140, cells, np.uint8)
-    file = io.BytesIO()
-    Image.fromarray(cv2.resize(texture, size)).convert(mode).save(file, kind, **options)
-    return file.getvalue()
+    return encoded(Image.fromarray(cv2.resize(texture, size)), kind, mode, options)
 
 
 def memory_bytes(field: str) -> int:
@@ -56,7 +119,7 @@ def measure(data: bytes) -> tuple[float, float, int]:
     return inspected - start, time.process_time() - inspected, peak
 
 
-def main() -> None:
+def report_cost() -> None:
     for kind, size, mode, options in CASES:
         data = sample_file(kind, size, mode, options)
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
@@ -69,6 +132,46 @@ def main() -> None:
             + "  TOO LOW"
             * (peak > estimate)
         )
+    data = sample_file(*CASES[0])
+    strict, lenient = medians_ms(40, partial(decode, data), partial(decode, data, strict=False))
+    print(f"12 MP JPEG, taking turns: strict {strict:.1f} ms, lenient (Pillow) {lenient:.1f} ms")
+
+
+def report_damage(folder: Path) -> None:
+    rng = np.random.default_rng(0)
+    paths = sorted((folder / "no-wound/home").rglob("*.jpg"))[::17]
+    paths += sorted((folder / "fuseg/test/images").iterdir())[::10]
+    pictures = [ImageOps.contain(Image.open(path), (1024, 1024)) for path in paths]
+    for picture in pictures:
+        picture.info.clear()
+    for name, encoding in ENCODINGS.items():
+        files = [encoded(picture, *encoding) for picture in pictures]
+        counts = {"undamaged": sum(map(is_refused, files))}
+        for kind, damage in DAMAGE.items():
+            spoilt = (damage(it, int(len(it) * rng.uniform(0.2, 0.85))) for it in files * 2)
+            counts[kind] = sum(map(is_refused, spoilt))
+        print(f"{name}: refused, of {len(files)} undamaged and {2 * len(files)} damaged", counts)
+    for fill in ("grey", "smear"):
+        spoilt = (filled_in(it, rng.uniform(0.1, 0.7), fill) for it in pictures * 5)
+        refused = sum(is_refused(encoded(it, "JPEG", "RGB", {"quality": 80})) for it in spoilt)
+        print(f"Saved again with {fill}: {refused} of {5 * len(pictures)} refused")
+    files = [path for path in folder.rglob("*") if path.suffix in containers.SUFFIXES]
+    names = [path.name for path in files if is_refused(path.read_bytes())]
+    print(f"Refused, of the {len(files)} files in the photo sets:", names)
+    jpegs = [path.read_bytes() for path in sorted(folder.rglob("*.jpg"))[5::5]]
+    strays = sum(is_refused(it[:-2] + bytes(range(40)) + it[-2:]) for it in jpegs)
+    print(f"With 40 stray bytes before the end marker: {strays} of {len(jpegs)} refused")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--damage", type=Path, metavar="PHOTO_SETS", help="count refusals instead")
+    folder = parser.parse_args().damage
+    cv2.setNumThreads(1)
+    if folder:
+        report_damage(folder)
+    else:
+        report_cost()
 
 
 if __name__ == "__main__":

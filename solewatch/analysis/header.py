@@ -11,7 +11,7 @@ from datetime import datetime
 import pillow_heif
 from PIL import ExifTags, Image, ImageFile, JpegImagePlugin
 
-from solewatch.analysis import containers
+from solewatch.analysis import containers, damage
 from solewatch.analysis.result import Frozen, ImageSize
 from solewatch.errors import Problem
 
@@ -91,10 +91,11 @@ def inspect(data: bytes) -> Header:
 @contextmanager
 def opened(data: bytes) -> Iterator[ImageFile.ImageFile]:
     """The file as Pillow sees it. A decoder's failure inside the block becomes a `Problem`."""
+    file = io.BytesIO(containers.without_broken_metadata(data))
     try:
-        yield Image.open(io.BytesIO(data), formats=list(containers.MEDIA_TYPES))
+        yield Image.open(file, formats=list(containers.MEDIA_TYPES))
     except _UNREADABLE as error:
-        raise Problem("damaged_image", "The photo's file is damaged and cannot be read.") from error
+        raise damage.refusal() from error
 
 
 def detail_shrink(size: tuple[int, int]) -> int:

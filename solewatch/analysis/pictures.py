@@ -26,7 +26,7 @@ def image_jpeg(data: bytes, max_side: int | None = None) -> bytes:
 
 
 def preview_jpeg(data: bytes) -> bytes:
-    return preview_of(photo.decode(data))
+    return preview_of(photo.decode(data, strict=False))
 
 
 def preview_of(decoded: photo.Photo) -> bytes:
