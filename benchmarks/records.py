@@ -69,7 +69,7 @@ def add_long_series(site: Site, nurse: Person, scans: int) -> Person:
         if not isinstance(row.get("captured_at"), datetime):
             return row
         site.clinic.blobs.put(str(row["id"]), photo)
-        return row | {"captured_at": row["captured_at"] - timedelta(days=n + 1)}
+        return row | {"captured_at": row["captured_at"] - timedelta(days=n + 1), "sha256": str(n)}
 
     copy(site, rows, scans - 1, earlier)
     (wound,) = ok(nurse.get(f"{patient.path}/history"))["wounds"]

@@ -1,8 +1,10 @@
 """What a running installation holds, and one transaction's view of it."""
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Literal, Self
 
 from sqlalchemy import Engine
@@ -10,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from solewatch.bell import Bell
 from solewatch.config import Settings
-from solewatch.db import Base, now
+from solewatch.db import Base, Seq, now
 from solewatch.errors import forbidden
 from solewatch.head_start import HeadStart
 from solewatch.jobs import Jobs
@@ -64,6 +66,8 @@ class Work:
     db: Session = field(init=False)
     written_last: list[Base] = field(init=False, default_factory=list)
     """Rows held back until the commit, so that a long read does not hold SQLite's write lock."""
+    seq: Seq = field(init=False, default=datetime.min.replace(tzinfo=UTC))
+    """The place of this change in the locked patient's record."""
 
     def __post_init__(self) -> None:
         self.db = Session(self.clinic.engine, expire_on_commit=False)
@@ -81,6 +85,25 @@ class Work:
     def actor_id(self) -> uuid.UUID | None:
         return None
 
+    @property
+    def clinician_id(self) -> uuid.UUID | None:
+        return None
+
+    @contextmanager
+    def savepoint(self, *, keep: bool = True) -> Iterator[None]:
+        """Undoes the block's writes if it raises, or if `keep` is false. Lock the patient first."""
+        held_back, kept = len(self.written_last), False
+        savepoint = self.db.begin_nested()
+        try:
+            yield
+            kept = keep
+        finally:
+            if kept:
+                savepoint.commit()
+            else:
+                savepoint.rollback()
+                del self.written_last[held_back:]
+
     def enqueue(self, job: str, *arguments: object) -> None:
         self.clinic.jobs.enqueue(self.db, job, *arguments)
 
@@ -92,6 +115,10 @@ class Call(Work):
     @property
     def actor_id(self) -> uuid.UUID:
         return self.actor.id
+
+    @property
+    def clinician_id(self) -> uuid.UUID | None:
+        return self.actor.id if self.actor.role == "clinician" else None
 
     def require(self, *roles: Role) -> None:
         if self.actor.role not in roles:

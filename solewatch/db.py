@@ -51,6 +51,8 @@ class UtcDateTime(sa.TypeDecorator[datetime]):
 
 Id = Annotated[uuid.UUID, mapped_column(primary_key=True, default=uuid.uuid4)]
 Stamp = Annotated[datetime, mapped_column(default=now)]
+Seq = datetime
+"""A place in one patient's sequence of changes. See `patients.access.lock`."""
 
 
 class Base(DeclarativeBase):
@@ -67,6 +69,7 @@ class Base(DeclarativeBase):
         float: sa.Double,
         dict[str, Any]: sa.JSON,
         list[str]: sa.JSON,
+        list[dict[str, Any]]: sa.JSON,
     }
 
 

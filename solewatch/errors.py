@@ -26,6 +26,13 @@ class Problem(Exception):
         return self.message
 
 
+class NeedsClinician(Problem):
+    """A patient's or carer's correction that an alert or a review depends on."""
+
+    def __init__(self, code: str, cause: str) -> None:
+        super().__init__(code, f"{cause}, so a clinician must decide. Ask your foot team.", 409)
+
+
 def not_found(what: str) -> Problem:
     """Also the answer for someone else's record, so that ids cannot be probed."""
     return Problem("not_found", f"No such {what}.", 404)

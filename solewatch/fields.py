@@ -21,6 +21,7 @@ from pydantic import (
 from sqlalchemy import Select
 from sqlalchemy.orm import Session
 
+from solewatch.db import now
 from solewatch.errors import invalid
 
 Item = TypeVar("Item")
@@ -30,7 +31,7 @@ _CLOCK_DRIFT = timedelta(minutes=5)
 
 
 def check_past(moment: datetime) -> datetime:
-    if moment > datetime.now(UTC) + _CLOCK_DRIFT:
+    if moment > now() + _CLOCK_DRIFT:
         raise ValueError("is in the future")
     if moment < EARLIEST:
         raise ValueError(f"is before {EARLIEST.year}")
@@ -38,7 +39,7 @@ def check_past(moment: datetime) -> datetime:
 
 
 def _check_past_day(day: date) -> date:
-    if day > datetime.now(UTC).date() + timedelta(days=1):  # it may be tomorrow further east
+    if day > now().date() + timedelta(days=1):  # it may be tomorrow further east
         raise ValueError("is in the future")
     if day.year < 1900:
         raise ValueError("is before 1900")

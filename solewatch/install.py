@@ -17,6 +17,7 @@ from solewatch.storage.blobs import MARKER, Blobs, Store
 from solewatch.storage.disk import DiskStore
 from solewatch.storage.errors import StorageUnavailable
 from solewatch.storage.keys import Keyring
+from solewatch.triage.refresh import refresh_outdated
 
 
 @contextmanager
@@ -31,7 +32,9 @@ def open_clinic(settings: Settings) -> Iterator[Clinic]:
         blobs = blobs_of(engine, store, keyring)
         darkroom = Sandbox(1, settings.analysis_timeout_s)
         stack.callback(darkroom.close)
-        yield Clinic(settings, engine, keyring, blobs, Jobs(engine), darkroom)
+        clinic = Clinic(settings, engine, keyring, blobs, Jobs(engine), darkroom)
+        refresh_outdated(clinic)
+        yield clinic
 
 
 def require_installed(settings: Settings) -> None:

@@ -11,6 +11,7 @@ from solewatch import health
 from solewatch.accounts import router as accounts
 from solewatch.admin import router as admin
 from solewatch.care import router as care
+from solewatch.care import team_router as team
 from solewatch.clinic import Clinic
 from solewatch.devices import preview_router as preview
 from solewatch.devices import router as devices
@@ -31,6 +32,7 @@ PUBLIC = (health.public, accounts.public, patients.public, devices.public)
 CLOSED = (
     accounts.router,
     patients.router,
+    team.router,
     intake.router,
     history.router,
     review.router,

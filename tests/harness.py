@@ -37,6 +37,11 @@ PHOTO = jpeg()
 PREVIEW = jpeg(size=(1000, 750))
 
 
+def another_photo():
+    """One file sent twice counts once, so each of these differs."""
+    return PHOTO[:2] + b"\xff\xfe\x00\x12" + uuid.uuid4().bytes + PHOTO[2:]
+
+
 def days_ago(days, hour=12):
     """A moment on that UTC day. Day 0 is a minute ago, so that it is never in the future."""
     if days == 0:
@@ -171,7 +176,9 @@ class Person(TestClient):
 
     def scan(self, seen, days=0, grade=1, **fields):
         """Uploads a photo in which the model sees `seen`: an area, an analysis or an error."""
-        scan = ok(self.upload(**{"captured_at": days_ago(days), **fields}))
+        scan = ok(
+            self.upload(**{"photo": another_photo(), "captured_at": days_ago(days), **fields})
+        )
         is_area = isinstance(seen, int | float)
         self.site.finish(scan["id"], analysis(circle(seen), grade=grade) if is_area else seen)
         return self.read(f"/scans/{scan['id']}")

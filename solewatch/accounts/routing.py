@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.routing import APIRoute
@@ -35,6 +35,8 @@ class TransactionalRoute(APIRoute):
                 return endpoint(**arguments)
 
         asynchronous = inspect.iscoroutinefunction(endpoint)
+        if asynchronous and {Work, Call} & set(get_type_hints(endpoint).values()):
+            raise TypeError(f"{path} takes a transaction, which no async route would commit.")
         super().__init__(path, endpoint if asynchronous else in_transaction, **options)
 
 

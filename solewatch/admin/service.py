@@ -17,6 +17,7 @@ from solewatch.admin.schemas import (
 )
 from solewatch.audit import service as audit
 from solewatch.audit.tables import AuditEvent
+from solewatch.care import team
 from solewatch.clinic import Call, Role, Work
 from solewatch.clinical.risk import LEVELS
 from solewatch.db import now
@@ -24,7 +25,7 @@ from solewatch.errors import Problem
 from solewatch.fields import Page, Paging
 from solewatch.patients import access, sharing
 from solewatch.patients.schemas import AuditEntry
-from solewatch.patients.tables import Member, Patient
+from solewatch.patients.tables import Patient
 from solewatch.scans.tables import UNFINISHED, Scan
 from solewatch.triage import alerts
 from solewatch.triage.tables import Alert
@@ -57,6 +58,8 @@ def change_user(call: Call, username: str, change: UserChange) -> Account:
     if change.active is not None and change.active != user.active:
         user.active = change.active
         accounts.end_logins(call, user)
+        if user.role == "clinician":
+            team.refresh_caseload(call, user)
         audit.record(call, f"account.{'enable' if user.active else 'disable'}", subject_id=user.id)
     return Account.of(user)
 
@@ -97,12 +100,7 @@ def move_caseload(call: Call, move: CaseloadMove) -> CaseloadMoved:
     taker = accounts.get(call, move.to_username, "clinician")
     if taker is giver or not taker.active:
         raise Problem("invalid_input", "to_username: must be another, active clinician")
-    patient_ids = call.db.scalars(select(Member.patient_id).where(Member.user_id == giver.id)).all()
-    for patient_id in patient_ids:
-        sharing.grant(call, patient_id, "clinician", taker)
-        if not move.keep_access:
-            sharing.revoke(call, patient_id, "clinician", giver)
-    return CaseloadMoved(patients=len(patient_ids))
+    return CaseloadMoved(patients=team.hand_over(call, giver, taker, move.keep_access))
 
 
 def audit_log(

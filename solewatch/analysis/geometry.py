@@ -19,6 +19,7 @@ __all__ = [
     "clusters",
     "fill",
     "measure",
+    "replaced_by",
     "rescaled",
     "trace",
     "with_regions",
@@ -146,6 +147,15 @@ def clusters(regions: Sequence[Region], scale: Scale | None) -> list[list[int]]:
         if polygons.gap(rings[a], rings[b]) <= reach:
             group = {id: group[a] if old == group[b] else old for id, old in group.items()}
     return [[id for id in group if group[id] == key] for key in dict.fromkeys(group.values())]
+
+
+def replaced_by(shape: Shape, earlier: Sequence[Region]) -> list[Region]:
+    """The earlier region with this very outline, or else those that it overlaps."""
+    if same := [region for region in earlier if region.outline == shape.outline]:
+        return same
+    ring = np.array(shape.outline)
+    rings = ((region, np.array(region.outline)) for region in earlier)
+    return [it for it, old in rings if not (polygons.box_gap(ring, old) or polygons.gap(ring, old))]
 
 
 def _without_steps(ring: Floats) -> Floats:

@@ -1,23 +1,21 @@
 """Records an examination with its scores."""
 
-from datetime import datetime, timedelta
 from uuid import UUID
 
 from solewatch.accounts import service as accounts
 from solewatch.clinic import Call, Work
 from solewatch.clinical.examination import score
+from solewatch.clinical.record import OPEN, When
 from solewatch.db import added, now
 from solewatch.errors import not_found
 from solewatch.patients import access
 from solewatch.patients.access import CLINICIANS
-from solewatch.scans import sightings
+from solewatch.scans import reading
 from solewatch.scans.tables import Scan
 from solewatch.triage.refresh import refresh
 from solewatch.wounds import service as wounds
 from solewatch.wounds.schemas import ExaminationView, NewExamination
-from solewatch.wounds.tables import OPEN, Examination, Wound, WoundEvent
-
-_AREA_HOLDS_FOR = timedelta(days=7)
+from solewatch.wounds.tables import Examination, Wound, WoundEvent
 
 
 def record(call: Call, patient_id: UUID, new: NewExamination) -> ExaminationView:
@@ -26,28 +24,31 @@ def record(call: Call, patient_id: UUID, new: NewExamination) -> ExaminationView
     if new.scan_id and (not scan or scan.patient_id != patient_id):
         raise not_found("scan")
     wound_id = new.wound_id or (scan.wound_id if scan else None)
-    wound = wounds.get(call, patient_id, wound_id) if wound_id else None
-    examined_at = new.examined_at or now()
-    if new.findings.depth not in (None, "intact"):
-        wound = _open_wound_for(call, patient_id, wound, examined_at)
-    area_cm2 = new.area_cm2
-    if area_cm2 is None and wound:
-        area_cm2 = _area_near(call, wound, examined_at)
-
-    scores = score(new.findings, site=wound.site if wound else None, area_cm2=area_cm2)
     examination = Examination(
         patient_id=patient_id,
-        wound_id=wound.id if wound else None,
+        wound_id=wound_id and wounds.get(call, patient_id, wound_id).id,
         scan_id=new.scan_id,
         author_id=call.actor.id,
-        examined_at=examined_at,
+        examined_at=new.examined_at or now(),
+        recorded_at=now(),
+        seq=call.seq,
         findings=new.findings.model_dump(exclude_none=True),
-        scores=scores.model_dump(),
+        area_cm2=new.area_cm2,
+        area_from_photo=new.area_cm2 is None,
+        scores=score(new.findings, site=None, area_cm2=new.area_cm2).model_dump(),
         note=new.note,
     )
-    added(call.db, examination)
+    _follow_its_ulcer(call, added(call.db, examination))
     refresh(call, patient_id)
     return ExaminationView.of(examination, examiner=call.actor.name)
+
+
+def file_with(call: Call, examination: Examination, scan: Scan) -> None:
+    """For an examination whose photo has moved to another patient."""
+    examination.patient_id, examination.wound_id = scan.patient_id, scan.wound_id
+    examination.seq = call.seq
+    if not examination.voided_at:
+        _follow_its_ulcer(call, examination)
 
 
 def list_examinations(call: Call, patient_id: UUID) -> list[ExaminationView]:
@@ -67,25 +68,20 @@ def void(call: Call, examination_id: UUID) -> None:
     refresh(call, row.patient_id)
 
 
-def _open_wound_for(
-    call: Call, patient_id: UUID, wound: Wound | None, at: datetime
-) -> Wound | None:
+def _follow_its_ulcer(call: Call, examination: Examination) -> None:
     """An ulcer found at an examination must be on record as open, or nobody would follow it."""
-    if wound is None and not wounds.any_open(call, patient_id):
-        return added(call.db, Wound(patient_id=patient_id, opened_by="clinician"))
-    if wound and wound.status not in OPEN:
-        events = wounds.events_by_wound(call, patient_id)[wound.id]
-        if all(event.at < at for event in events if event.kind == wound.status):
-            call.db.add(
-                WoundEvent(wound_id=wound.id, kind="recurred", at=at, author_id=call.actor.id)
-            )
-    return wound
-
-
-def _area_near(work: Work, wound: Wound, moment: datetime) -> float | None:
-    near = [
-        (abs(reading.captured_at - moment), reading.area_cm2)
-        for seen in sightings.of_patient(work, wound.patient_id)
-        if seen.wound_id == wound.id and (reading := seen.reading())
-    ]
-    return min(near)[1] if near and min(near)[0] <= _AREA_HOLDS_FOR else None
+    if examination.findings.get("depth", "intact") == "intact":
+        return
+    case = reading.case_of(call, examination.patient_id)
+    when = When(examination.examined_at, examination.recorded_at, examination.seq)
+    course = case.course_of(examination.wound_id)
+    courses = [course] if course else list(case.courses.values())
+    if any(it.status in OPEN or not when.after(it.status_events[-1].when) for it in courses):
+        return
+    if course:
+        came_back = WoundEvent(wound_id=course.wound.id, kind="recurred", at=when.at, seq=call.seq)
+        came_back.author_id = call.actor.id
+        call.db.add(came_back)
+    else:
+        wound = Wound(patient_id=examination.patient_id, opened_by="examination", seq=call.seq)
+        examination.wound_id = added(call.db, wound).id

@@ -21,3 +21,4 @@ class MessageView(Output):
     author: str | None
     sent_at: datetime
     text: str
+    withdrawn_at: datetime | None = Field(description="Then only clinicians still get its own text")

@@ -1,3 +1,4 @@
+from datetime import datetime
 from uuid import UUID
 
 from sqlalchemy.orm import Mapped
@@ -16,3 +17,5 @@ class Message(Base):
     author_id: Mapped[UUID | None] = refers_to("users.id")
     sent_at: Mapped[Stamp]
     text: Mapped[str]
+    withdrawn_at: Mapped[datetime | None]
+    """Its photo turned out to be another patient's."""

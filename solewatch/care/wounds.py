@@ -1,31 +1,54 @@
 """Opens, changes and closes wounds, and records their treatment."""
 
 from datetime import datetime
+from itertools import count
 from typing import get_args
 from uuid import UUID
 
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 
 from solewatch.care.schemas import Plan
 from solewatch.clinic import Call, Work
+from solewatch.clinical.record import OPEN, WoundStatus
 from solewatch.db import added, now
-from solewatch.errors import Problem, forbidden, not_found
+from solewatch.errors import NeedsClinician, Problem, forbidden, not_found
 from solewatch.patients import access
 from solewatch.patients.access import CLINICIANS
-from solewatch.scans import sightings
+from solewatch.scans import reading
+from solewatch.scans.tables import Scan
 from solewatch.triage.refresh import refresh
 from solewatch.wounds import service as wounds
 from solewatch.wounds.schemas import NewTreatment, NewWound, WoundChange, WoundView
-from solewatch.wounds.tables import Status, Wound, WoundEvent
+from solewatch.wounds.tables import Wound, WoundEvent
 
 _CLINICIANS_FIELDS = {"status", "status_at", "baseline_from"}
 
 
 def open_wound(call: Call, patient_id: UUID, new: NewWound) -> WoundView:
     access.write(call, patient_id, "wound.open")
-    wound = Wound(patient_id=patient_id, **new.model_dump())
-    _claim(call, wound)
-    return _refreshed(call, added(call.db, wound))
+    return _refreshed(call, _add(call, patient_id, new))
+
+
+def open_once(
+    call: Call, patient_id: UUID, new: NewWound, *, scan_id: UUID | None = None, ask: bool = False
+) -> UUID | None:
+    """For "a new wound on the left heel", which people say twice. The caller refreshes triage.
+
+    An open wound there is taken to be this one if nothing but `scan_id` is on it. Otherwise this is
+    a second one, or with `ask` it is None, so that a person says which.
+    """
+    access.write(call, patient_id, "wound.open")
+    there = [
+        course
+        for course in reading.case_of(call, patient_id).courses.values()
+        if course.status in OPEN and (course.wound.side, course.wound.site) == (new.side, new.site)
+        if new.label in (None, course.wound.label)
+    ]
+    for course in there:
+        others = [seen for seen in course.sightings if seen.scan.id != scan_id]
+        if not (others or course.examinations or course.events):
+            return course.wound.id
+    return None if there and ask else _add(call, patient_id, new).id
 
 
 def list_wounds(call: Call, patient_id: UUID) -> list[WoundView]:
@@ -47,26 +70,32 @@ def change(call: Call, wound_id: UUID, change: WoundChange) -> WoundView:
         raise Problem("invalid_input", message)
     for name in change.model_fields_set - {"status", "status_at"}:
         setattr(wound, name, getattr(change, name))
-    if wound.opened_by == "photo":
+    if wound.opened_by in ("photo", "examination"):
         _claim(call, wound)
     if change.status and change.status != wound.status:
-        _set_status(call, wound, change.status, change.status_at or now())
+        _set_status(call, wound, change.status, change.status_at)
     return _refreshed(call, wound)
 
 
-def remove(call: Call, wound_id: UUID) -> None:
+def remove(call: Call, wound_id: UUID, *, with_its_photos_unplaced: bool = False) -> None:
     """For a wound that was entered by mistake."""
-    wound = access.write_row(call, Wound, wound_id, "wound.delete", CLINICIANS)
-    if any(seen.wound_id == wound.id for seen in sightings.of_patient(call, wound.patient_id)):
-        raise Problem("wound_has_scans", "Move or void this wound's scans first.", 409)
+    wound = access.write_row(call, Wound, wound_id, "wound.delete")
     patient_id = wound.patient_id
-    examined = any(it.wound_id == wound.id for it in wounds.examinations(call, patient_id))
-    if examined or wounds.events_by_wound(call, patient_id)[wound.id]:
+    course = reading.case_of(call, patient_id).courses[wound.id]
+    relied_on = course.sightings or course.examinations or course.events
+    if not call.clinician_id and (relied_on or wound.opened_by == "clinician"):
+        raise NeedsClinician("wound_in_use", "The foot team follows this wound")
+    if course.sightings and not with_its_photos_unplaced:
+        raise Problem("wound_has_scans", "Move or void this wound's scans first.", 409)
+    if course.examinations or course.events:
         raise Problem("wound_has_events", "Remove its treatments and examinations first.", 409)
+    on_it = update(Scan).where(Scan.wound_id == wound.id)
+    call.db.execute(on_it.values(wound_assumed=False, found_closed=False))
     call.db.delete(wound)
     call.db.flush()
     call.db.expire_all()
-    refresh(call, patient_id)
+    if refresh(call, patient_id).calmer and not call.clinician_id:
+        raise NeedsClinician("wound_in_use", "An alert depends on this wound")
 
 
 def add_treatment(call: Call, wound_id: UUID, new: NewTreatment) -> WoundView:
@@ -101,19 +130,34 @@ def _check_lay_change(wound: Wound, change: WoundChange) -> None:
             raise forbidden(f"A clinician recorded this wound's {name}. Ask them to change it.")
 
 
+def _add(call: Call, patient_id: UUID, new: NewWound) -> Wound:
+    """Two wounds in one place never share a name."""
+    there = [it for it in wounds.of_patient(call, patient_id) if it.status in OPEN]
+    taken = {it.label for it in there if (it.side, it.site) == (new.side, new.site)}
+    numbered = (f"{new.label or 'no.'} {number}" for number in count(2))
+    wound = Wound(patient_id=patient_id, seq=call.seq, **new.model_dump())
+    if new.label in taken:
+        wound.label = next(label for label in numbered if label not in taken)
+    _claim(call, wound)
+    return added(call.db, wound)
+
+
 def _claim(call: Call, wound: Wound) -> None:
-    wound.opened_by = "clinician" if call.actor.role == "clinician" else "patient"
+    by_staff = call.clinician_id or wound.opened_by == "examination"
+    wound.opened_by = "clinician" if by_staff else "patient"
 
 
-def _set_status(call: Call, wound: Wound, status: Status, at: datetime) -> None:
+def _set_status(call: Call, wound: Wound, status: WoundStatus, at: datetime | None) -> None:
     events = wounds.events_by_wound(call, wound.patient_id)[wound.id]
-    if any(event.at > at for event in events if event.kind in get_args(Status)):
+    if at and any(event.at > at for event in events if event.kind in get_args(WoundStatus)):
         raise Problem("invalid_input", "status_at: is before the wound's last change of status")
-    _add_event(call, wound, status, at)
+    _add_event(call, wound, status, at or now())
 
 
 def _add_event(call: Call, wound: Wound, kind: str, at: datetime, note: str | None = None) -> None:
-    call.db.add(WoundEvent(wound_id=wound.id, kind=kind, at=at, note=note, author_id=call.actor.id))
+    event = WoundEvent(wound_id=wound.id, kind=kind, at=at, seq=call.seq, note=note)
+    event.author_id = call.actor.id
+    call.db.add(event)
 
 
 def _refreshed(work: Work, wound: Wound) -> WoundView:

@@ -15,7 +15,7 @@ BmiClass = Literal["underweight", "normal", "overweight", "obesity_1", "obesity_
 ADULT_YEARS = 18
 # Where each class after "underweight" begins.
 WHO_CUTS = (18.5, 25, 30, 35, 40)
-ASIAN_CUTS = (18.5, 23, 27.5, 35, 40)
+ASIAN_CUTS = (18.5, 23, 27.5, 32.5, 37.5)
 SHARE_OF_BODY_WEIGHT: dict[Amputation, float] = {
     "foot": 0.015,
     "below_knee": 0.059,

@@ -4,7 +4,8 @@ A finding is yes, no or not assessed (None). The rules carry that third value th
 is a range, or null, wherever a missing finding could change it.
 """
 
-from typing import Literal, get_args
+from collections.abc import Iterable, Iterator
+from typing import Literal, TypeVar, get_args
 
 from pydantic import ConfigDict, Field
 
@@ -19,9 +20,13 @@ Concern = Literal[
     "systemic_infection",
     "gangrene",
     "severe_ischaemia",
+    "ischaemia",
+    "sepsis_signs",
     "infection",
+    "reaches_bone",
     "possible_charcot",
 ]
+Label = TypeVar("Label")
 
 FEVER_C = 38
 CHARCOT_DIFFERENCE_C = 2
@@ -109,19 +114,20 @@ class Scores(Frozen):
     concerns: list[Concern] = Field(description="Only what the recorded findings establish")
 
 
-def score(findings: Findings, *, site: Site | None, area_cm2: float | None) -> Scores:
+def score(
+    findings: Findings, *, site: Site | None, area_cm2: float | None, ulcer_on_record: bool = False
+) -> Scores:
     f = findings
     deep_focus = _any(f.abscess, f.osteomyelitis, f.joint_sepsis)
     deep_ulcer = _among(f.depth, "tendon", "bone")
     gangrene = _among(f.gangrene, "partial", "whole_foot")
-    inflamed = _at_least(2, f.swelling, _above(f.redness_cm, 0.5), f.pain, f.warmth, f.pus)
-    infected = _any(inflamed, deep_focus)
+    infected = _infected(f)
     deep_infection = _any(deep_focus, _all(infected, deep_ulcer))
     systemic_infection = _all(infected, _systemic_response(f))
     moderate_infection = _any(deep_infection, _all(infected, _reaches(f.redness_cm, 2)))
     ankle_brachial = _ankle_brachial_class(f.ankle_brachial_index)
     # Stiff arteries raise the index, so it can show ischaemia but never rule it out.
-    ischaemic = ankle_brachial in ("mild", "moderate", "severe") or f.reduced_blood_flow
+    ischaemic = bool(signs_of_ischaemia(f)) or f.reduced_blood_flow
     charcot = _outside(f.foot_temperature_difference_c, -CHARCOT_DIFFERENCE_C, CHARCOT_DIFFERENCE_C)
 
     open_ulcer = _among(f.depth, "superficial", "tendon", "bone")
@@ -139,7 +145,9 @@ def score(findings: Findings, *, site: Site | None, area_cm2: float | None) -> S
         "systemic_infection": systemic_infection,
         "gangrene": gangrene,
         "severe_ischaemia": ankle_brachial == "severe",
+        **dict.fromkeys(concerns_with_an_ulcer(f), open_ulcer or ulcer_on_record),
         "infection": infected,
+        "reaches_bone": f.depth == "bone",
         "possible_charcot": charcot,
     }
     return Scores(
@@ -155,6 +163,49 @@ def score(findings: Findings, *, site: Site | None, area_cm2: float | None) -> S
         fever=_above(f.temperature_c, FEVER_C),
         concerns=[concern for concern, established in concerns.items() if established],
     )
+
+
+def concerns_with_an_ulcer(findings: Findings) -> list[Concern]:
+    """After NICE NG19 1.4.1. A worse concern of the same kind takes each one's place."""
+    signs = signs_of_ischaemia(findings)
+    found: dict[Concern, bool | None] = {
+        "ischaemia": bool(signs) and "severe" not in signs,
+        "sepsis_signs": _systemic_response(findings) and not _infected(findings),
+    }
+    return [concern for concern in found if found[concern]]
+
+
+def signs_of_ischaemia(findings: Findings) -> set[str]:
+    """Each class of the index includes the milder ones, so a worse finding is a larger set."""
+    classes = ("severe", "moderate", "mild")
+    found = _ankle_brachial_class(findings.ankle_brachial_index)
+    signs = set(classes[classes.index(found) :]) if found in classes else set()
+    return signs | ({"reduced_blood_flow"} if findings.reduced_blood_flow else set())
+
+
+def rises(series: Iterable[tuple[Label, Scores]]) -> Iterator[Label]:
+    """Of one wound's examinations, oldest first, those with a higher grade than the last one had.
+
+    An examination that did not establish a grade is passed over for that grade.
+    """
+    standing: dict[str, int] = {}
+    for label, scores in series:
+        wagner, infection = scores.wagner, scores.infection
+        may_be_infected = infection.at_least == 1 < infection.at_most
+        grades = {
+            "wagner": wagner.at_least if wagner.at_least or not wagner.at_most else None,
+            "texas": scores.texas.grade,
+            "infection": None if may_be_infected else infection.at_least,
+        }
+        established = {name: grade for name, grade in grades.items() if grade is not None}
+        if any(grade > standing.get(name, grade) for name, grade in established.items()):
+            yield label
+        standing |= established
+
+
+def _infected(f: Findings) -> bool | None:
+    inflamed = _at_least(2, f.swelling, _above(f.redness_cm, 0.5), f.pain, f.warmth, f.pus)
+    return _any(inflamed, f.abscess, f.osteomyelitis, f.joint_sepsis)
 
 
 def _systemic_response(f: Findings) -> bool | None:
@@ -176,7 +227,7 @@ def _ankle_brachial_class(index: float | None) -> AnkleBrachialClass | None:
         return "moderate"
     if index < 0.9:
         return "mild"
-    return "normal" if index <= 1.4 else "incompressible"
+    return "normal" if index <= 1.3 else "incompressible"
 
 
 def _sinbad(items: SinbadItems) -> Sinbad:

@@ -1,13 +1,13 @@
 """Wagner grades over time."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date
+from datetime import date, datetime
 from typing import Literal, TypeVar
 
 from solewatch.clinical.frozen import Frozen
 
 Source = Literal["clinician", "examination", "model"]
-DEEP = 3
+DEEP, GANGRENE = 3, 4
 
 Label = TypeVar("Label")
 
@@ -17,6 +17,10 @@ class Grade(Frozen):
     or_worse: bool
     confident: bool
     source: Source
+
+
+class DatedGrade(Grade):
+    at: datetime
 
 
 def worst_of(grades: Iterable[int | None]) -> int | None:

@@ -8,7 +8,7 @@ from bisect import bisect_right, insort
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from itertools import groupby
+from itertools import groupby, takewhile
 from math import exp, hypot, sqrt
 from statistics import NormalDist, fmean, median
 from typing import Literal
@@ -27,6 +27,9 @@ REPEAT_SHARE_OF_OUTLINE_ERROR = 0.25
 # How often noise alone may pass for a change in one direction.
 FALSE_CHANGE_RATE = 0.025
 
+# A wound that keeps growing is news again once it is this much larger than when it last was.
+GROWN_FURTHER = 1.5
+
 STALL_DAYS = 28
 FOUR_WEEK_DAY, EIGHT_WEEK_DAY = 28, 56
 CHECK_WINDOW_DAYS = 7
@@ -43,6 +46,7 @@ JUMP_MAX_DOUBLINGS = 3
 # A closing wound loses most of its area in days, which is no sign of another ulcer.
 JUMP_MIN_CM2 = 0.25
 
+_BADNESS: dict[Status, int] = {"stalled": 1, "worsening": 2}
 _z = NormalDist().inv_cdf
 _Z_90 = _z(0.95)
 
@@ -55,17 +59,24 @@ class Reading:
     area_cm2: float
     perimeter_cm: float | None
     error: float
+    area_cm2_range: tuple[float, float] | None = None
+    assumed: bool = False
+    """Nobody has said that the photo shows this wound."""
 
 
 class Visit(Frozen):
     day: date = Field(description="In the clinic's time zone")
     area_cm2: float = Field(description="The median of the day's photos")
-    area_cm2_range: tuple[float, float] = Field(description="Where 90% of repeat photos would fall")
+    area_cm2_range: tuple[float, float] = Field(description="A 90% interval, as its photos give")
     perimeter_cm: float | None
     error: float = Field(description="Standard deviation of the log area between repeat photos")
     debrided: bool = Field(description="The first visit after a debridement")
     grew: bool = Field(
-        description="Larger, beyond error, than the smallest visit since the last debridement"
+        description="Larger, beyond error, than the smallest visit since the last debridement, "
+        "and not yet smaller, beyond error, than its peak"
+    )
+    assumed: bool = Field(
+        default=False, description="Its photos are only assumed to show this wound"
     )
 
 
@@ -96,6 +107,9 @@ class Trend(Frozen):
     four_week_target_cm2: float | None = Field(default=None, description="Half the baseline")
     behind_target: bool = Field(
         default=False, description="The four-week check failed, and the wound has not caught up"
+    )
+    grown_on: date | None = Field(
+        default=None, description="While it is worsening, the last visit with marked growth"
     )
     edge_advance_mm_per_week: float | None = Field(
         default=None, description="Since the baseline or the last debridement; positive inwards"
@@ -128,15 +142,58 @@ def trend(
     debridements: Sequence[datetime] = (),
     baseline_from: date | None = None,
     today: date | None = None,
+    closed: bool = False,
 ) -> Trend:
     """The baseline is the first visit on or after `baseline_from`.
 
     `today`, by default the latest visit's day, says whether an early check can still be bettered
-    and whether a projection has run out.
+    and whether a projection has run out. Assumed readings can bring bad news, and never good.
     """
     debridements = sorted(debridements, key=datetime.timestamp)
+    setting = zone, debridements, baseline_from or date.min, today
+    known = [reading for reading in readings if not reading.assumed]
+    found = _trend(known, *setting)
+    if len(known) < len(readings):
+        found = _with_bad_news(found, _trend(readings, *setting))
+    return found.model_copy(update={"projected_closure": None}) if closed else found
+
+
+def shown_pct(reduction_pct: float, digits: int) -> float:
+    """Rounded, but never up to the four-week target or to a closed wound."""
+    rounded = round(reduction_pct, digits)
+    short = round(reduction_pct, 6) < rounded and rounded in (100 * TARGET_SHARE_OF_BASELINE, 100)
+    return round(rounded - 10**-digits, digits) if short else rounded
+
+
+def _with_bad_news(known: Trend, whole: Trend) -> Trend:
+    """The trend of the known photos, made worse wherever the assumed ones show it to be."""
+    changes: dict[str, object] = {"visits": whole.visits, "latest": whole.latest}
+    if _BADNESS.get(whole.status, 0) >= _BADNESS.get(known.status, 1):
+        reductions = whole.area_reduction_pct or 0, known.area_reduction_pct
+        grown = reductions[0] < (reductions[1] or 0)
+        changes |= {"status": whole.status, "grown_on": whole.grown_on, "projected_closure": None}
+        changes |= {"edge_advance_mm_per_week": None}
+        if grown and (reductions[0] < 0 or known.baseline == whole.baseline):
+            changes |= {"area_reduction_pct": reductions[0], "baseline": whole.baseline}
+    for name in ("four_week", "eight_week"):
+        check: Check | None = getattr(whole, name)
+        if check and not check.passed and getattr(known, name) is None:
+            changes[name] = check
+    if "four_week" in changes:
+        changes["behind_target"] = whole.behind_target
+    if known.baseline is None:
+        changes |= {"baseline": whole.baseline, "four_week_target_cm2": whole.four_week_target_cm2}
+    return known.model_copy(update=changes)
+
+
+def _trend(
+    readings: Sequence[Reading],
+    zone: ZoneInfo,
+    debridements: list[datetime],
+    baseline_from: date,
+    today: date | None,
+) -> Trend:
     debrided_on = [moment.astimezone(zone).date() for moment in debridements]
-    baseline_from = baseline_from or date.min
     visits = _visits(readings, zone, debridements, baseline_from)
     course = [visit for visit in visits if visit.day >= baseline_from]
     if not course:
@@ -165,6 +222,7 @@ def trend(
         eight_week=_check(course, EIGHT_WEEK_DAY, today, half_passes=False),
         four_week_target_cm2=_target_cm2(baseline) if measurable else None,
         behind_target=behind_target,
+        grown_on=_grown_on(course) if status == "worsening" else None,
         edge_advance_mm_per_week=_edge_advance_mm_per_week(undisturbed),
         projected_closure=_closure(undisturbed, today) if status == "healing" else None,
     )
@@ -181,11 +239,13 @@ def _visits(
 
     visits: list[Visit] = []
     earlier: list[tuple[float, float]] = []  # (area, error) to judge growth by, smallest first
+    peak: Visit | None = None  # the largest visit of the present run of growth
     debridements_seen = 0
     for day, group in groupby(sorted(readings, key=day_of), key=day_of):
         photos = list(group)
         debridements_done = max(map(debridements_before, photos))
         photos = [photo for photo in photos if debridements_before(photo) == debridements_done]
+        photos = [photo for photo in photos if not photo.assumed] or photos
         debrided = debridements_done > debridements_seen
         debridements_seen = debridements_done
         if debrided or (visits and visits[-1].day < baseline_from <= day):
@@ -195,20 +255,40 @@ def _visits(
         # One day's photos share their light and marker, so more of them earn no smaller error.
         error = median(photo.error for photo in photos)
         perimeters = [photo.perimeter_cm for photo in photos if photo.perimeter_cm is not None]
-        spread = exp(_Z_90 * error)
+        ranges = [photo.area_cm2_range or _repeat_range(photo) for photo in photos]
+        low, high = (round(median(ends), 4) for ends in zip(*ranges, strict=True))
+        grew = bool(earlier) and _grew(area, error, earlier)
+        if grew and peak and peak.area_cm2 > area * _margin(peak.error, error):
+            grew = False
+            earlier.clear()  # it has turned, so later growth counts from its new low
         visits.append(
             Visit(
                 day=day,
                 area_cm2=area,
-                area_cm2_range=(round(area / spread, 4), round(area * spread, 4)),
+                area_cm2_range=(low, high),
                 perimeter_cm=0 if area == 0 else median(perimeters) if perimeters else None,
                 error=error,
                 debrided=debrided,
-                grew=bool(earlier) and _grew(area, error, earlier),
+                grew=grew,
+                assumed=photos[0].assumed,
             )
         )
         insort(earlier, (area, error))
+        peak = None if not grew else peak if peak and peak.area_cm2 > area else visits[-1]
     return visits
+
+
+def _repeat_range(reading: Reading) -> tuple[float, float]:
+    spread = exp(_Z_90 * reading.error)
+    return reading.area_cm2 / spread, reading.area_cm2 * spread
+
+
+def _grown_on(course: list[Visit]) -> date:
+    first, *later = reversed(list(takewhile(lambda visit: visit.grew, reversed(course))))
+    for visit in later:
+        if visit.area_cm2 >= GROWN_FURTHER * first.area_cm2:
+            first = visit
+    return first.day
 
 
 def _margin(error: float, other_error: float, comparisons: int = 1) -> float:
@@ -248,7 +328,7 @@ def _status(course: list[Visit], undisturbed: list[Visit], behind_target: bool) 
 
 
 def _reduction_pct(baseline: Visit, visit: Visit) -> float:
-    return round(100 * (baseline.area_cm2 - visit.area_cm2) / baseline.area_cm2, 1)
+    return shown_pct(100 * (baseline.area_cm2 - visit.area_cm2) / baseline.area_cm2, 1)
 
 
 def _target_cm2(baseline: Visit) -> float:

@@ -1,8 +1,9 @@
 """How urgent a foot is, after NICE NG19, and what the patient is told."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from typing import Literal, get_args
+from uuid import UUID
 
 from pydantic import Field
 
@@ -18,8 +19,12 @@ Reason = Literal[
     "deep_infection",
     "systemic_infection",
     "severe_ischaemia",
+    "ischaemia",
+    "sepsis_signs",
+    "gangrene_estimate",
     "deep_ulcer_estimate",
     "infection",
+    "reaches_bone",
     "possible_charcot",
     "new_ulcer",
     "possible_ulcer",
@@ -33,6 +38,9 @@ Reason = Literal[
     "scan_failed",
     "photo_overdue",
     "known_finding",
+    "note_unread",
+    "correction_requested",
+    "duplicate",
     "not_analysed_yet",
     "retake",
     "photo_refused",
@@ -42,6 +50,7 @@ Reason = Literal[
     "red_flags_not_answered",
     "voided",
 ]
+RecordKind = Literal["photo", "report", "examination", "wound"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 RED_FLAGS: tuple[RedFlag, ...] = get_args(RedFlag)
@@ -56,10 +65,14 @@ REASONS: dict[Reason, tuple[Level | None, str]] = {
     "deep_infection": ("immediate", "Deep or bone infection is suspected"),
     "systemic_infection": ("immediate", "Infection with signs in the whole body"),
     "severe_ischaemia": ("immediate", "Very poor blood flow"),
+    "ischaemia": ("immediate", "Poor blood flow, with an ulcer"),
+    "sepsis_signs": ("immediate", "Signs of sepsis, with an ulcer"),
+    "gangrene_estimate": ("immediate", "The photo looks like gangrene, which is dead tissue"),
     "deep_ulcer_estimate": ("immediate", "The photo looks like Wagner grade 3 or worse"),
     "pus": ("prompt", "Pus"),
     "hot_swollen_foot": ("prompt", "A hot, swollen foot"),
     "infection": ("prompt", "Signs of infection"),
+    "reaches_bone": ("prompt", "The ulcer reaches a bone or joint"),
     "possible_charcot": ("prompt", "One foot is much warmer than the other"),
     "new_ulcer": ("prompt", "A new ulcer"),
     "possible_ulcer": ("prompt", "The photo looks like an ulcer, though none could be outlined"),
@@ -73,6 +86,9 @@ REASONS: dict[Reason, tuple[Level | None, str]] = {
     "known_finding": ("monitor", "Something that the foot team knows of and is treating"),
     "scan_failed": (None, "The photo could not be analysed"),
     "photo_overdue": (None, "A photo is overdue"),
+    "note_unread": (None, "The foot team has not read the note yet"),
+    "correction_requested": (None, "A correction waits for the foot team"),
+    "duplicate": (None, "This file had been sent before, so it does not count as a new photo"),
     "not_analysed_yet": (None, "The photo has not been analysed yet"),
     "retake": (None, "The photo is not good enough to judge"),
     "photo_refused": (None, "The photo was not accepted"),
@@ -80,13 +96,16 @@ REASONS: dict[Reason, tuple[Level | None, str]] = {
     "wound_not_seen": (None, "No wound was found in the photo, which does not mean it has healed"),
     "area_not_measured": (None, "The wound's size could not be measured"),
     "red_flags_not_answered": (None, "Some warning-sign questions were not answered"),
-    "voided": (None, "A clinician has set this photo aside"),
+    "voided": (None, "This photo has been set aside"),
 }
-CORRECTIONS: dict[Reason, str] = {"unplaced": "Place it", "date_doubtful": "Correct the date"}
-"""Alerts that cannot be resolved by hand, with what ends each."""
-ESTIMATES: set[Reason] = {"deep_ulcer_estimate", "possible_ulcer"}
-_TRY_AGAIN: set[Reason] = {"scan_failed", "retake", "photo_refused"}
-_NOT_SEEN: set[Reason] = {*_TRY_AGAIN, "not_analysed_yet", "voided"}
+CORRECTIONS: dict[Reason, str] = {
+    "unplaced": "Place it",
+    "date_doubtful": "Correct the date",
+    "correction_requested": "Decide",
+}
+"""Alerts that cannot be resolved by hand while their cause stands, with what ends each."""
+_TRY_AGAIN: set[Reason] = {"scan_failed", "retake", "photo_refused", "duplicate"}
+_NOT_SEEN: set[Reason] = {*_TRY_AGAIN, "not_analysed_yet", "not_recorded", "voided"}
 
 _ADVICE: dict[Level | None, str] = {
     "immediate": "Seek urgent care today.",
@@ -98,25 +117,67 @@ _ADVICE: dict[Level | None, str] = {
 _WAIT = "Your foot has not been assessed yet. Wait for the result, or call if you are worried."
 
 
+_RECORDS: dict[RecordKind, str] = {
+    "photo": "photo of",
+    "report": "reported on",
+    "examination": "examination of",
+    "wound": "wound added on",
+}
+
+
+class Cause(Frozen):
+    """A reason, and the record that it comes from."""
+
+    reason: Reason
+    record: RecordKind | None = Field(default=None, description="Null if no one record gave it")
+    id: UUID | None = Field(default=None, description="That record's")
+    on: date | None = Field(default=None, description="That record's day")
+    scan_id: UUID | None = None
+    wound_id: UUID | None = None
+
+
 class Risk(Frozen):
     level: Level | None = Field(description="Null when nothing could be assessed")
     reasons: list[Reason] = Field(description="Stable codes, most urgent first")
-    explanations: list[str] = Field(description="Each reason in plain words")
+    explanations: list[str] = Field(
+        description="Each reason in plain words. A scan's names any other record that it is from"
+    )
+    causes: list[Cause] = Field(description="One for each reason, in the same order")
     advice: str
+
+
+def level_of(reasons: Iterable[Reason]) -> Level | None:
+    present = set(reasons)
+    level = highest(REASONS[reason][0] for reason in present)
+    return level or ("routine" if _NOT_SEEN.isdisjoint(present) else None)
+
+
+def not_assessed(scan_status: str, outcome: str | None) -> Reason | None:
+    """Why a scan says nothing about the foot."""
+    if scan_status != "done":
+        return "scan_failed" if scan_status == "failed" else "not_analysed_yet"
+    return "retake" if outcome == "retake" else None
 
 
 def assess(
     reasons: Iterable[Reason],
     *,
+    causes: Sequence[Cause] = (),
+    scan_id: UUID | None = None,
     clinic_phone: str | None = None,
     followed: bool | None = None,
     next_photo_on: date | None = None,
 ) -> Risk:
-    """`followed` says whether an active clinician is on the patient's team, if that is known."""
-    ordered = in_order(reasons)
-    level = highest(REASONS[reason][0] for reason in ordered)
-    if level is None and _NOT_SEEN.isdisjoint(ordered):
-        level = "routine"
+    """`reasons` are those of the request or the scan in hand, and `causes` are the patient's.
+
+    `followed` says whether an active clinician is on the patient's team, if that is known.
+    """
+    # Of several causes for one reason, the scan's own is shown, or else the latest.
+    shown = {cause.reason: cause for cause in causes}
+    shown |= {cause.reason: cause for cause in causes if scan_id and cause.scan_id == scan_id}
+    shown |= {reason: Cause(reason=reason, scan_id=scan_id) for reason in reasons}
+    ordered = in_order(shown)
+    level = level_of(ordered)
 
     waiting = level is None and _NOT_SEEN.intersection(ordered) == {"not_analysed_yet"}
     advice = [_WAIT if waiting else _ADVICE[level]]
@@ -133,9 +194,19 @@ def assess(
     return Risk(
         level=level,
         reasons=ordered,
-        explanations=[REASONS[reason][1] for reason in ordered],
+        explanations=[_explanation(shown[reason], scan_id) for reason in ordered],
+        causes=[shown[reason] for reason in ordered],
         advice=" ".join(advice),
     )
+
+
+def _explanation(cause: Cause, scan_id: UUID | None) -> str:
+    text = REASONS[cause.reason][1]
+    if scan_id is None or not (cause.record and cause.on):
+        return text
+    if cause.scan_id == scan_id and cause.record != "examination":
+        return text
+    return f"{text} ({_RECORDS[cause.record]} {cause.on.day} {cause.on:%b %Y})"
 
 
 def in_order(reasons: Iterable[Reason]) -> list[Reason]:

@@ -23,7 +23,7 @@ from solewatch.patients import access
 from solewatch.patients.tables import Member, Patient, Weight
 from solewatch.scans.tables import Measurement, Review, Scan, StoredAnalysis
 from solewatch.storage.errors import BlobMissing, BlobUnreadable
-from solewatch.triage.tables import Alert, KnownFinding, Report
+from solewatch.triage.tables import Alert, Correction, KnownFinding, Report
 from solewatch.wounds.tables import Examination, Wound, WoundEvent
 
 Holdings = dict[type[Base], ColumnElement[bool]]
@@ -55,10 +55,11 @@ def stream(clinic: Clinic, actor: Actor, patient_id: UUID) -> Iterator[bytes]:
 def _record(patient_id: UUID) -> Holdings:
     wound_ids = select(Wound.id).where(Wound.patient_id == patient_id)
     scan_ids = select(Scan.id).where(Scan.patient_id == patient_id)
-    own = Member, Weight, Wound, Examination, Scan, Report, KnownFinding, Alert, Message
+    own = Member, Weight, Wound, Examination, Scan, Report, KnownFinding, Alert, Correction
     return {
         Patient: Patient.id == patient_id,
         **{table: table.patient_id == patient_id for table in own},
+        Message: (Message.patient_id == patient_id) & Message.withdrawn_at.is_(None),
         WoundEvent: WoundEvent.wound_id.in_(wound_ids),
         **{table: table.scan_id.in_(scan_ids) for table in (StoredAnalysis, Measurement, Review)},
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
-from typing import get_args
+from typing import Any, get_args
 from uuid import UUID, uuid4, uuid5
 
 from pydantic_core import to_json
@@ -163,8 +163,12 @@ def _procedures(wound: WoundHistory) -> Iterator[Json]:
 def _scan_observations(
     patient_id: UUID, wound_id: UUID | None, scan: HistoryEntry, tissue: Mapping[UUID, Json]
 ) -> Iterator[Json]:
-    status = "final" if scan.reviewed else "preliminary"
-    when = {"effectiveDateTime": scan.captured_at}
+    if scan.not_in_trend_because == "duplicate":
+        return
+    status = "final" if scan.reviewed and not scan.wound_assumed else "preliminary"
+    when: Json = {"effectiveDateTime": scan.captured_at}
+    if scan.wound_assumed:
+        when["note"] = _notes("The photo is assumed to show this wound. Nobody has confirmed it.")
     photo = _Source(uuid5(scan.id, str(wound_id)), patient_id, wound_id, status, "exam", when)
     method = scan.outline_source and local(f"outlined-{scan.outline_source}")
 
@@ -192,6 +196,8 @@ def _scan_observations(
             note=_notes(None if scan.wagner_confident else "The model is not confident."),
         )
     for name, share in tissue.get(scan.id, {}).items():
+        if not share:
+            continue
         yield photo.observed(
             codes.TISSUE_TYPE,
             name,
@@ -244,7 +250,8 @@ class _Source:
     category: str | None
     circumstances: Json
 
-    def observed(self, code: Json, part: str = "", /, **result: object) -> Json:
+    def observed(self, code: Json, part: str = "", /, **result: Any) -> Json:
+        notes = [*self.circumstances.get("note", []), *result.get("note", [])]
         return _resource(
             "Observation",
             uuid5(self.key, code["coding"][0]["code"] + part),
@@ -253,8 +260,7 @@ class _Source:
             code=code,
             subject=_reference(self.patient_id),
             focus=self.wound_id and [_reference(self.wound_id)],
-            **self.circumstances,
-            **result,
+            **self.circumstances | result | {"note": notes},
         )
 
 

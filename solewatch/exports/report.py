@@ -31,6 +31,9 @@ def get(clinic: Clinic, actor: Actor, patient_id: UUID) -> bytes:
     with clinic.call(actor) as call:
         patient = access.read(call, patient_id, "report.export")
         history = series.describe(call, patient_id)
+        if not call.clinician_id:
+            wounds = [it.for_patients() for it in history.wounds]
+            history = history.model_copy(update={"wounds": wounds})
         sections, pictured = report_wounds.sections(call, patient_id, history, MOST_PHOTOS)
         content = report_patient.front(call, patient) | {"sections": sections}
         shots = [_shot(call, key, entry) for key, entry in pictured.items()]

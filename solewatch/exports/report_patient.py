@@ -16,9 +16,8 @@ from solewatch.patients import access
 from solewatch.patients import service as patients
 from solewatch.patients.schemas import Profile
 from solewatch.patients.tables import Patient
-from solewatch.scans.tables import Scan
 from solewatch.triage import alerts, risk
-from solewatch.triage.tables import KnownFinding, Report
+from solewatch.triage.tables import Report
 
 _FLAG_DAYS = 28
 _HEADLINES: dict[Level | None, str] = {
@@ -72,8 +71,7 @@ def _risk(work: Work, patient: Patient) -> dict[str, Any]:
         for reason, explanation in zip(current.reasons, current.explanations, strict=True)
     ]
     # These raise no alert, so the level alone would hide them.
-    under_care = KnownFinding.patient_id == patient.id, KnownFinding.ends_at > now()
-    known = set(work.db.scalars(select(KnownFinding.reason).where(*under_care)))
+    known = {mark.reason for mark in risk.known_now(work, patient.id)}
     reasons += [(text, "known, under care") for it, (_, text) in REASONS.items() if it in known]
     return {
         "level": current.level,
@@ -88,17 +86,16 @@ def _red_flags(work: Work, patient: Patient) -> Iterator[dict[str, Any]]:
     """A recent yes shows even after its alert is resolved, and even after a later no."""
     query = (
         select(Report)
-        .outerjoin(Scan, Scan.id == Report.scan_id)
-        .where(Report.patient_id == patient.id, Scan.voided_at.is_(None))
+        .where(Report.patient_id == patient.id, ~Report.voided)
         .where(Report.reported_at > now() - timedelta(days=_FLAG_DAYS))
     )
-    reports = work.db.scalars(query.order_by(Report.reported_at)).all()
+    reports = work.db.scalars(query.order_by(Report.seq)).all()
     for flag in RED_FLAGS:
-        last = {getattr(report, flag): report.reported_at for report in reports}
-        said = {answer: day(work.clinic.day_of(at)) for answer, at in last.items()}
+        last = {getattr(report, flag): report for report in reports}
+        said = {answer: day(work.clinic.day_of(it.reported_at)) for answer, it in last.items()}
         answer = f"No, {said[False]}" if False in last else "Not answered"
         if True in last:
-            since = False in last and last[False] > last[True]
+            since = False in last and last[False].seq > last[True].seq
             answer = f"Yes, {said[True]}" + (f"; then no, {said[False]}" if since else "")
         yield {"name": REASONS[flag][1], "answer": answer, "raised": True in last}
 

@@ -10,21 +10,22 @@ from pydantic_core import to_jsonable_python
 from solewatch.care import examinations
 from solewatch.clinic import Clinic, Work
 from solewatch.clinical.healing import Trend, Visit
+from solewatch.clinical.record import OPEN
 from solewatch.clinical.risk import REASONS
+from solewatch.clinical.sightings import Exclusion
 from solewatch.exports import wording
 from solewatch.exports.typesetting import Typed
 from solewatch.exports.wording import day, words
 from solewatch.history import chart
 from solewatch.history.schemas import History, HistoryEntry, WoundHistory
-from solewatch.scans.sightings import Exclusion
 from solewatch.wounds.schemas import Event, ExaminationView
-from solewatch.wounds.tables import OPEN
 
 Content = dict[str, Any]
 
 _PLOT_PT = 470, 115
 _LATEST_SCANS, _LATEST_EXAMINATIONS, _LATEST_EVENTS = 5, 5, 15
 _WHY_NO_AREA: dict[Exclusion | None, str] = {
+    "duplicate": "Sent twice",
     "not_analysed": "Not analysed",
     "retake": "Too poor to judge",
     "no_wound": "No wound found",
@@ -69,7 +70,7 @@ def sections(
         for title, scan in _first_and_latest(scans).items():
             key = f"photo-{len(pictured)}" if len(pictured) < most_photos else None
             pictured |= {key: scan} if key else {}
-            caption = f"{title}, {_day(clinic, scan.captured_at)}: {_area(scan)}"
+            caption = f"{title}, {_day(clinic, scan.captured_at)}: {_area(scan)}{_caveat(scan)}"
             photos.append({"key": key, "caption": caption})
         written.append(
             {
@@ -97,7 +98,7 @@ def _summary(clinic: Clinic, wound: WoundHistory) -> Content:
         "state": state,
         "facts": [
             ("Onset", wound.onset and day(wound.onset)),
-            *_trend(trend, wound.status in OPEN),
+            *_trend(trend),
         ],
         # As plain values, or the child would import most of the service to unpickle them.
         "chart": to_jsonable_python(chart.layout(wound, clinic.settings.timezone, *_PLOT_PT)),
@@ -123,16 +124,16 @@ def _overview(
     grades += [it for it in estimates[-1:] if not grades or it > grades[0]]
     indexed = [it for it in examined if it.findings.ankle_brachial_index is not None]
     return [
-        [(f"{visit.area_cm2:.2f} cm²", day(visit.day)) for visit in visits[-1:]],
+        [(_visit(visit), day(visit.day)) for visit in visits[-1:]],
         [(grade, _day(clinic, at)) for at, grade in grades],
         [(_index(it), _day(clinic, it.examined_at)) for it in indexed[-1:]],
     ]
 
 
-def _trend(trend: Trend, still_open: bool) -> Iterator[tuple[str, str]]:
+def _trend(trend: Trend) -> Iterator[tuple[str, str]]:
     for name, visit in (("Baseline", trend.baseline), ("Latest", trend.latest)):
         if visit:
-            yield f"{name}, {day(visit.day)}", f"{visit.area_cm2:.2f} cm²"
+            yield f"{name}, {day(visit.day)}", _visit(visit)
     if trend.area_reduction_pct is not None:
         yield "Since the baseline", _change(trend.area_reduction_pct)
     for name, check in (("Four", trend.four_week), ("Eight", trend.eight_week)):
@@ -141,9 +142,13 @@ def _trend(trend: Trend, still_open: bool) -> Iterator[tuple[str, str]]:
             yield f"{name}-week check, day {check.day}", verdict
     if (advance := trend.edge_advance_mm_per_week) is not None:
         yield "Edge", f"{abs(advance):.2f} mm a week {'inwards' if advance >= 0 else 'outwards'}"
-    if still_open and (closure := trend.projected_closure):
+    if closure := trend.projected_closure:
         bounds = f"{day(closure.earliest)} to {day(closure.latest)}"
         yield "Projected closure", f"{day(closure.on)} ({bounds})"
+
+
+def _visit(visit: Visit) -> str:
+    return f"{visit.area_cm2:.2f} cm²{', wound assumed' if visit.assumed else ''}"
 
 
 def _change(reduction_pct: float) -> str:
@@ -151,7 +156,7 @@ def _change(reduction_pct: float) -> str:
 
 
 def _first_and_latest(scans: Sequence[HistoryEntry]) -> dict[str, HistoryEntry]:
-    usable = [scan for scan in scans if scan.outcome != "retake"] or scans
+    usable = [it for it in scans if it.not_in_trend_because not in ("retake", "duplicate")] or scans
     if not usable:
         return {}
     first = next((scan for scan in usable if scan.region_ids), usable[0])
@@ -162,7 +167,7 @@ def _scan(clinic: Clinic, scan: HistoryEntry) -> list[str]:
     low, high = scan.area_cm2_range or (None, None)
     return [
         _day(clinic, scan.captured_at),
-        _area(scan) + (f" ({low:.2f} to {high:.2f})" if low else ""),
+        _area(scan) + (f" ({low:.2f} to {high:.2f})" if low else "") + _caveat(scan),
         f"{scan.length_cm:.1f} × {scan.width_cm:.1f} cm" if scan.length_cm else "",
         _grade(scan),
         "Yes" if scan.reviewed else "No",
@@ -173,6 +178,12 @@ def _area(scan: HistoryEntry) -> str:
     if scan.area_cm2 is None:
         return _WHY_NO_AREA.get(scan.not_in_trend_because, "Not measured")
     return f"{scan.area_cm2:.2f} cm²"
+
+
+def _caveat(scan: HistoryEntry) -> str:
+    if scan.not_in_trend_because == "duplicate" and scan.area_cm2 is not None:
+        return ", sent twice"
+    return ", wound assumed" if scan.wound_assumed else ""
 
 
 def _grade(scan: HistoryEntry) -> str:

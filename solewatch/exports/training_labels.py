@@ -1,17 +1,15 @@
 """What clinicians have vouched for in a patient's scans. Nothing else may teach a model."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from solewatch.clinic import Work
 from solewatch.clinical.grades import DEEP, Grade
-from solewatch.scans import results, sightings
-from solewatch.scans.sightings import Sighting
-from solewatch.scans.tables import Scan
-from solewatch.wounds import service as wounds
-from solewatch.wounds.tables import Examination
+from solewatch.clinical.record import Examination, Scan
+from solewatch.clinical.sightings import Sighting, examined_grade
+from solewatch.scans import reading
+from solewatch.scans.tables import StoredAnalysis
 
 
 @dataclass(frozen=True)
@@ -23,16 +21,14 @@ class Label:
 
 
 def of_patient(work: Work, patient_id: UUID) -> Iterator[Label]:
-    examinations = wounds.examinations(work, patient_id)
-    examination_of = sightings.examination_for(work.clinic, examinations)
+    case = reading.case_of(work, patient_id)
     # Such an examination may have opened a wound that its photo is not on.
-    found_at = {it.scan_id for it in examinations if it.scores["wagner"]["at_least"] > 0}
-    reviewed: defaultdict[Scan, list[Sighting]] = defaultdict(list)
-    for seen in sightings.of_patient(work, patient_id):
-        if seen.scan.reviewed_at and seen.scan.outcome != "retake":
-            reviewed[seen.scan].append(seen)
-    for scan, parts in reviewed.items():
-        grades = [_clinical_grade(seen, examination_of(seen)) for seen in parts]
+    found_at = {it.scan_id for it in case.record.examinations if it.scores["wagner"]["at_least"]}
+    for parts in case.by_scan.values():
+        scan = parts[0].scan
+        if not scan.reviewed_at or scan.outcome == "retake":
+            continue
+        grades = [_clinical_grade(seen, case.examination_for(seen)) for seen in parts]
         label = _label(work, scan, any(seen.regions for seen in parts), grades, scan.id in found_at)
         if label.grade is not None or label.outlined_in:
             yield label
@@ -41,7 +37,7 @@ def of_patient(work: Work, patient_id: UUID) -> Iterator[Label]:
 def _clinical_grade(seen: Sighting, examination: Examination | None) -> Grade | None:
     given = seen.clinician_grade()
     if given is None:
-        return sightings.examined_grade(examination)
+        return examined_grade(examination)
     covers_all = seen.whole_scan and seen.scan.clinician_grade is not None
     if covers_all or all(region.clinician_grade is not None for region in seen.regions):
         return given
@@ -65,7 +61,7 @@ def _label(
 
 def _drawn_since_grading(work: Work, scan: Scan) -> bool:
     """An examination's grade was not given for this photo, so a drawn outline outranks it."""
-    stored = results.standing(work, scan)
+    stored = work.db.get(StoredAnalysis, scan.analysis_id)
     if not (stored and stored.outline_source == "clinician"):
         return False
     return scan.graded_at is None or stored.created_at > scan.graded_at

@@ -4,13 +4,15 @@ from datetime import timedelta
 from uuid import UUID
 
 from solewatch.clinic import Call
+from solewatch.clinical.courses import Case, Course
+from solewatch.clinical.record import Record
 from solewatch.db import now
 from solewatch.history.schemas import Activity, Completeness, Dashboard, History, WoundSummary
-from solewatch.history.series import arranged, entry
+from solewatch.history.series import arranged, course_fields, entry
 from solewatch.patients import access
 from solewatch.patients.tables import Patient
-from solewatch.triage import courses, risk
-from solewatch.triage.courses import Course, Record
+from solewatch.scans import reading
+from solewatch.triage import risk
 
 _WANTED = (
     "phone",
@@ -27,45 +29,46 @@ _WANTED = (
 
 def get(call: Call, patient_id: UUID) -> Dashboard:
     patient = access.read(call, patient_id, "dashboard.read")
-    return _describe(call, patient, courses.load(call, patient_id))
+    return _describe(call, patient, reading.case_of(call, patient_id))
 
 
 def with_history(call: Call, patient_id: UUID) -> tuple[Dashboard, History]:
     """Both from one reading of the record."""
     access.read(call, patient_id, "dashboard.read")
     patient = access.read(call, patient_id, "history.read")
-    record = courses.load(call, patient_id)
-    return _describe(call, patient, record), arranged(call, record)
+    case = reading.case_of(call, patient_id)
+    return _describe(call, patient, case), arranged(case)
 
 
-def _describe(call: Call, patient: Patient, record: Record) -> Dashboard:
+def _describe(call: Call, patient: Patient, case: Case[Record]) -> Dashboard:
     return Dashboard(
         risk=risk.of_patient(call, patient.id),
         next_photo_on=patient.photo_due_on,
-        wounds=[_summary(record, course) for course in record.courses],
-        activity=_activity(record),
+        wounds=[_summary(course) for course in case.courses.values()],
+        activity=_activity(case),
         completeness=_completeness(patient, bool(access.active_ids(call, patient.id, "clinician"))),
     )
 
 
-def _summary(record: Record, course: Course) -> WoundSummary:
+def _summary(course: Course) -> WoundSummary:
+    photos = [seen for seen in course.sightings if not seen.copy_of]
     return WoundSummary.of(
         course.wound,
-        events=course.events,
+        **course_fields(course),
         trend_status=course.trend.status,
         area_reduction_pct=course.trend.area_reduction_pct,
-        latest=entry(record, course.sightings[-1]) if course.sightings else None,
+        latest=entry(course.case, photos[-1]) if photos else None,
     )
 
 
-def _activity(record: Record) -> Activity:
-    captured = {seen.scan.id: seen.scan.captured_at for seen in record.sightings}.values()
+def _activity(case: Case[Record]) -> Activity:
+    captured = [seen.scan.captured_at for seen, *_ in case.by_scan.values() if not seen.copy_of]
     recently = now() - timedelta(days=30)
     return Activity(
         scans=len(captured),
         scans_in_30_days=sum(moment >= recently for moment in captured),
         last_scan_at=max(captured, default=None),
-        unplaced_scan_ids=[s.scan.id for s in record.sightings if s.excluded == "unplaced"],
+        unplaced_scan_ids=[s.scan.id for s in case.sightings if s.excluded == "unplaced"],
     )
 
 

@@ -11,13 +11,12 @@ from starlette.concurrency import run_in_threadpool
 
 from solewatch.accounts import service as accounts
 from solewatch.clinic import Actor, Call, Clinic, Work
+from solewatch.clinical.sightings import Sighting
 from solewatch.history.schemas import AnalysisVersion, Failure, PlacedRegion, ScanView
 from solewatch.patients import access
-from solewatch.scans import results
-from solewatch.scans.sightings import Sighting, examination_for, measurements_of
+from solewatch.scans import reading, results
 from solewatch.scans.tables import UNFINISHED, Scan
 from solewatch.triage import risk, symptoms
-from solewatch.wounds import service as wounds
 
 
 def get(call: Call, scan_id: UUID) -> ScanView:
@@ -51,10 +50,10 @@ def _unfinished(clinic: Clinic, scan_ids: Collection[UUID]) -> Collection[UUID]:
 
 
 def describe(work: Work, scan: Scan) -> ScanView:
-    stored, regions = results.standing(work, scan), measurements_of(work, scan)
+    stored, regions = results.standing(work, scan), reading.measurements_of(work, scan)
     flags = symptoms.merged(symptoms.of_scan(work, scan))
-    seen = Sighting(scan, scan.wound_id, regions)
-    examination = examination_for(work.clinic, wounds.examinations(work, scan.patient_id))(seen)
+    case = reading.case_of(work, scan.patient_id, only=scan)
+    ((as_read, outlines),) = case.record.scans
     return ScanView.of(
         scan,
         placement=[PlacedRegion.of(row) for row in regions],
@@ -62,7 +61,9 @@ def describe(work: Work, scan: Scan) -> ScanView:
         failure=scan.failure_code and Failure(code=scan.failure_code, message=scan.failure_message),
         analysis=stored and results.parsed(stored),
         outline_source=stored and stored.outline_source,
-        grade=seen.grade(examination),
+        grade=case.grade_of(Sighting(as_read, scan.wound_id, outlines)),
+        wound_closed=scan.found_closed,
+        findings=scan.reasons,
         risk=risk.of_scan(work, scan, regions, flags),
         reviewed_by=accounts.names(work, [scan.reviewer_id]).get(scan.reviewer_id),
     )

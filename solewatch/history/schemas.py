@@ -5,9 +5,9 @@ from pydantic import Field
 
 from solewatch.analysis.result import Analysis, Outcome
 from solewatch.clinical import grades, healing
-from solewatch.clinical.risk import Risk
+from solewatch.clinical.risk import Reason, Risk
+from solewatch.clinical.sightings import Exclusion
 from solewatch.fields import Output
-from solewatch.scans.sightings import Exclusion
 from solewatch.scans.tables import OutlineSource, Status, TimeSource
 from solewatch.triage.schemas import RedFlags
 from solewatch.wounds.schemas import WoundView
@@ -32,6 +32,8 @@ class ScanView(Output):
     placement: list[PlacedRegion]
     captured_at: datetime
     captured_at_source: TimeSource
+    date_doubtful: bool = Field(description="It stays out of the trend until its date is confirmed")
+    duplicate_of: UUID | None = Field(description="The scan that brought the same file first")
     uploaded_at: datetime
     width: int
     height: int
@@ -42,12 +44,15 @@ class ScanView(Output):
     analysis: Analysis | None = Field(description="With any corrections. Null until done")
     outline_source: OutlineSource | None
     grade: grades.Grade | None = Field(description="From the highest-ranking source that gave one")
-    risk: Risk
+    wound_closed: bool = Field(description="A clinician has said that it shows its wound closed")
+    findings: list[Reason] = Field(description="What triage found in it, alerting or not")
+    risk: Risk = Field(description="The patient's now, with what this photo left unassessed")
     version: int = Field(description="A review sends this back, so that no edit is lost")
     reviewed_at: datetime | None
     reviewed_by: str | None
     voided_at: datetime | None
     void_reason: str | None
+    withdrawn: bool = Field(description="It was a patient or carer who voided it")
 
 
 class AnalysisVersion(Output):
@@ -85,9 +90,21 @@ class HistoryEntry(Output):
     reviewed: bool
 
 
-class WoundHistory(WoundView):
+class GradedWound(WoundView):
+    latest_grade: grades.DatedGrade | None = Field(description="From any source")
+    latest_clinical_grade: grades.DatedGrade | None = Field(
+        description="From a review or an examination"
+    )
+
+
+class WoundHistory(GradedWound):
     trend: healing.Trend = Field(description="Always of the whole series")
     scans: list[HistoryEntry] = Field(description="Oldest capture first")
+
+    def for_patients(self) -> "WoundHistory":
+        """A projected closure would read as a promise, so charts show it to clinicians alone."""
+        trend = self.trend.model_copy(update={"projected_closure": None})
+        return self.model_copy(update={"trend": trend})
 
 
 class History(Output):
@@ -96,7 +113,7 @@ class History(Output):
     next_offset: int | None = Field(description="The `offset` of the next, older page, if any")
 
 
-class WoundSummary(WoundView):
+class WoundSummary(GradedWound):
     trend_status: healing.Status
     area_reduction_pct: float | None
     latest: HistoryEntry | None

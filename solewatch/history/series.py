@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from datetime import date
+from typing import Any
 from uuid import UUID
 
 from solewatch.clinic import Call, Work
+from solewatch.clinical.courses import Case, Course
+from solewatch.clinical.record import Record
+from solewatch.clinical.sightings import Sighting
 from solewatch.fields import Paging
 from solewatch.history.schemas import History, HistoryEntry, WoundHistory
 from solewatch.patients import access
-from solewatch.scans.sightings import Sighting
-from solewatch.triage import courses
-from solewatch.triage.courses import Record
+from solewatch.scans import reading
 
 
 def get(
@@ -21,22 +23,21 @@ def get(
     paging: Paging | None = None,
 ) -> History:
     access.read(call, patient_id, "history.read")
-    return arranged(call, courses.load(call, patient_id), first_day, last_day, paging)
+    return arranged(reading.case_of(call, patient_id), first_day, last_day, paging)
 
 
 def whole_and_page(call: Call, patient_id: UUID, paging: Paging) -> tuple[History, History]:
     access.read(call, patient_id, "history.read")
-    record = courses.load(call, patient_id)
-    return arranged(call, record), arranged(call, record, paging=paging)
+    case = reading.case_of(call, patient_id)
+    return arranged(case), arranged(case, paging=paging)
 
 
 def describe(work: Work, patient_id: UUID) -> History:
-    return arranged(work, courses.load(work, patient_id))
+    return arranged(reading.case_of(work, patient_id))
 
 
 def arranged(
-    work: Work,
-    record: Record,
+    case: Case[Record],
     first_day: date | None = None,
     last_day: date | None = None,
     paging: Paging | None = None,
@@ -45,8 +46,8 @@ def arranged(
     first_day, last_day = first_day or date.min, last_day or date.max
     shown = [
         seen
-        for seen in record.sightings
-        if first_day <= work.clinic.day_of(seen.scan.captured_at) <= last_day
+        for seen in case.sightings
+        if first_day <= case.record.day_of(seen.scan.captured_at) <= last_day
     ]
     next_offset = None
     if paging:
@@ -56,20 +57,28 @@ def arranged(
 
     entries = defaultdict(list)
     for seen in shown:
-        entries[seen.wound_id].append(entry(record, seen))
+        entries[seen.wound_id].append(entry(case, seen))
     wounds = [
-        WoundHistory.of(it.wound, events=it.events, trend=it.trend, scans=entries[it.wound.id])
-        for it in record.courses
+        WoundHistory.of(it.wound, **course_fields(it), trend=it.trend, scans=entries[it.wound.id])
+        for it in case.courses.values()
     ]
     return History(wounds=wounds, unassigned=entries[None], next_offset=next_offset)
 
 
-def entry(record: Record, seen: Sighting) -> HistoryEntry:
+def course_fields(course: Course) -> dict[str, Any]:
+    return {
+        "status": course.status,
+        "events": [event._asdict() for event in course.events],
+        "latest_grade": course.latest_grade(),
+        "latest_clinical_grade": course.latest_grade(by_a_person=True),
+    }
+
+
+def entry(case: Case[Record], seen: Sighting) -> HistoryEntry:
     scan, regions = seen.scan, seen.regions
-    grade = seen.grade(record.examination_for(seen))
+    grade = case.grade_of(seen)
     # Part of a wound has a size, but it is not the wound's.
     measured = bool(regions or not seen.excluded) and not any(row.cut_off for row in regions)
-    low, high = seen.total("area_low_cm2"), seen.total("area_high_cm2")
     return HistoryEntry(
         id=scan.id,
         captured_at=scan.captured_at,
@@ -77,7 +86,7 @@ def entry(record: Record, seen: Sighting) -> HistoryEntry:
         outcome=scan.outcome,
         region_ids=[row.region_id for row in regions],
         area_cm2=seen.total("area_cm2") if measured else None,
-        area_cm2_range=(low, high) if measured and low and high else None,
+        area_cm2_range=seen.area_range() if measured else None,
         length_cm=regions[0].length_cm if measured and len(regions) == 1 else None,
         width_cm=regions[0].width_cm if measured and len(regions) == 1 else None,
         perimeter_cm=seen.total("perimeter_cm") if measured else None,

@@ -8,7 +8,7 @@ from typing import TypeVar
 from uuid import UUID, uuid4
 
 from pydantic import ValidationError
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.exc import IntegrityError
 
 from solewatch import jobs, loose_blobs
@@ -22,27 +22,33 @@ from solewatch.analysis.scale import (
     reference_scale,
 )
 from solewatch.audit import service as audit
+from solewatch.care import wounds as wound_care
 from solewatch.clinic import Actor, Call, Clinic
 from solewatch.clinical.risk import Risk
 from solewatch.db import added, now
 from solewatch.devices import service as devices
 from solewatch.errors import Problem, invalid
 from solewatch.fields import check_past
-from solewatch.http.problems import OUTAGES, as_problem
+from solewatch.http.problems import as_problem
 from solewatch.http.uploads import Upload
 from solewatch.intake.form import ScanForm, salvage_patient_id
 from solewatch.patients import access
 from solewatch.patients import service as patients
+from solewatch.review import corrections
+from solewatch.review.schemas import NewCorrection
 from solewatch.scans.tables import Scan, TimeSource
 from solewatch.storage.errors import StorageUnavailable
 from solewatch.triage import risk, symptoms
 from solewatch.triage.refresh import refresh
 from solewatch.triage.schemas import RedFlags
+from solewatch.triage.tables import Alert
 from solewatch.wounds import service as wounds
+from solewatch.wounds.schemas import NewWound
 
 Reply = TypeVar("Reply")
 
 _DOUBTFUL_GAP = timedelta(days=180)
+_CLOCK_SET_BACK = timedelta(days=1)
 
 
 def receive(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> Scan:
@@ -127,11 +133,15 @@ def _new_scan(call: Call, patient_id: UUID, form: ScanForm, photo: bytes) -> Sca
         id=uuid4(),
         patient_id=patient_id,
         wound_id=form.wound_id and wounds.get(call, patient_id, form.wound_id).id,
+        wound_unsure=bool(form.wound_unsure),
         uploader_id=call.actor.id,
+        by_staff=bool(call.clinician_id),
+        sent=form.filing(),
         captured_at=captured_at,
         captured_at_source=source,
-        date_doubtful=source == "exif" and _long_before_the_rest(call, patient_id, captured_at),
+        date_doubtful=_is_doubtful(call, patient_id, captured_at, source),
         note=form.note,
+        note_unread=bool(form.note and not call.clinician_id),
         media_type=header.media_type,
         size_bytes=len(photo),
         width=header.size.width,
@@ -157,11 +167,16 @@ def _capture_time(
     return now(), "upload"
 
 
-def _long_before_the_rest(call: Call, patient_id: UUID, captured_at: datetime) -> bool:
-    """A camera whose clock was reset would make the newest photo the baseline."""
+def _is_doubtful(call: Call, patient_id: UUID, captured_at: datetime, source: TimeSource) -> bool:
+    """A clock that was set back, the camera's or ours, would make the newest photo the baseline."""
     theirs = Scan.patient_id == patient_id, Scan.voided_at.is_(None), ~Scan.date_doubtful
-    first = call.db.scalar(select(func.min(Scan.captured_at)).where(*theirs))
-    return first is not None and captured_at < first - _DOUBTFUL_GAP
+    span = select(func.min(Scan.captured_at), func.max(Scan.captured_at)).where(*theirs)
+    first, last = call.db.execute(span).one()
+    if last and last > now() + _CLOCK_SET_BACK:
+        return True
+    # Staff do add old photos to an old record.
+    expected = first if first and call.clinician_id else now()
+    return source == "exif" and captured_at < expected - _DOUBTFUL_GAP
 
 
 def _scale_request(call: Call, form: ScanForm, header: Header) -> ScaleRequest:
@@ -189,6 +204,10 @@ def _insert(call: Call, scan: Scan, form: ScanForm) -> Scan:
         raise StorageUnavailable("The photo took so long to store that it may have been swept.")
     if scan.wound_id:
         wounds.get(call, scan.patient_id, scan.wound_id)  # it may have gone meanwhile
+    scan.upload_seq = scan.result_seq = call.seq
+    if form.new_wound_side:
+        scan.wound_id = _new_wound(call, scan, form)
+        scan.wound_unsure = scan.wound_id is None
     try:
         added(call.db, scan)
     except IntegrityError:  # the same key at the same moment, for another patient
@@ -201,15 +220,49 @@ def _insert(call: Call, scan: Scan, form: ScanForm) -> Scan:
 
 def _repeat(call: Call, scan: Scan, form: ScanForm) -> Scan:
     access.write_row(call, Scan, scan.id, "scan.upload_again")
+    _add_to_note(call, scan, form.note)
+    _refile(call, scan, form)
     _add_flags(call, scan, form)
     return scan
+
+
+def _new_wound(call: Call, scan: Scan, form: ScanForm) -> UUID | None:
+    new = NewWound(side=form.new_wound_side, site=form.new_wound_site)
+    return wound_care.open_once(call, scan.patient_id, new, scan_id=scan.id, ask=True)
+
+
+def _add_to_note(call: Call, scan: Scan, note: str | None) -> None:
+    """A retry can add words, and never takes any back."""
+    if not note or note in (scan.note or ""):
+        return
+    scan.note = note if (scan.note or "") in note else f"{scan.note}\n{note}"
+    scan.note_unread, scan.version = not call.clinician_id, scan.version + 1
+    read_before = Alert.patient_id == scan.patient_id, Alert.key == f"note_unread {scan.id}"
+    call.db.execute(update(Alert).where(*read_before).values(reopens=True, seq=call.seq))
+
+
+def _refile(call: Call, scan: Scan, form: ScanForm) -> None:
+    """A retry's other wound or date is a correction. Another scale is refused by name."""
+    changed = {name for name, value in form.filing().items() - scan.sent.items()}
+    if others := sorted(changed - {"wound", "captured_at"}):
+        message = f"This photo had already arrived, so its new {', '.join(others)} was not saved."
+        raise Problem("upload_changed", message, 409, members={"scan_id": scan.id})
+    scan.sent = scan.sent | form.filing()
+    if "wound" in changed:
+        wound_id = _new_wound(call, scan, form) if form.new_wound_side else form.wound_id
+        asked = NewCorrection(kind="change_wound", scan_id=scan.id, wound_id=wound_id)
+        corrections.request(call, scan.patient_id, asked)
+    if "captured_at" in changed:
+        captured_at, _ = _capture_time(call.clinic, form.captured_at, None)
+        asked = NewCorrection(kind="change_date", scan_id=scan.id, captured_at=captured_at)
+        corrections.request(call, scan.patient_id, asked)
 
 
 def _add_flags(call: Call, scan: Scan, form: ScanForm) -> None:
     # Flags on a voided scan would be void too, so they stand by themselves.
     carrier = None if scan.voided_at else scan
-    if symptoms.record(call, scan.patient_id, form, carrier, scan.idempotency_key):
-        refresh(call, scan.patient_id)
+    symptoms.record(call, scan.patient_id, form, carrier, scan.idempotency_key)
+    refresh(call, scan.patient_id)
 
 
 def _keep_flags(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -> Risk:
@@ -218,8 +271,9 @@ def _keep_flags(clinic: Clinic, actor: Actor, upload: Upload, key: str | None) -
         with clinic.call(actor) as call:
             patient_id = _patient_id(call, salvage_patient_id(upload.fields))
             access.write(call, patient_id, "scan.refused")
-            if symptoms.record(call, patient_id, flags, None, key):
-                refresh(call, patient_id)
+            symptoms.record(call, patient_id, flags, None, key)
+            refresh(call, patient_id)
             return risk.of_refused_photo(call, patient_id, flags)
-    except (Problem, *OUTAGES):
-        return risk.of_unrecorded(flags, clinic.settings.clinic_phone)
+    except Exception as error:
+        as_problem(error)  # logs what is not the caller's fault
+        return risk.of_unrecorded(flags, clinic.settings.clinic_phone, "photo_refused")

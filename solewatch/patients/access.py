@@ -1,5 +1,6 @@
 """The one door to a patient's data: it checks the caller, and leaves the audit row."""
 
+from datetime import timedelta
 from typing import Protocol, TypeVar
 from uuid import UUID
 
@@ -8,6 +9,7 @@ from sqlalchemy import ColumnElement, exists, select, update
 from solewatch.accounts.tables import User
 from solewatch.audit import service as audit
 from solewatch.clinic import Call, Role, Work
+from solewatch.db import now
 from solewatch.errors import not_found
 from solewatch.patients.tables import Member, Patient
 
@@ -69,12 +71,17 @@ def check_row(call: Call, table: type[Row], row_id: UUID, roles: tuple[Role, ...
 
 
 def lock(work: Work, patient_id: UUID) -> Patient:
-    """Makes other writers of this patient's data wait for the commit, and rereads what was read."""
+    """Makes other writers of this patient's data wait for the commit, and rereads what was read.
+
+    It also sets `work.seq`: the time, or just after the last change if the clock has gone back.
+    """
     touch = update(Patient).where(Patient.id == patient_id).values(name=Patient.name)
     if not work.db.scalar(touch.returning(Patient.id)):
         raise not_found("patient")
     work.db.expire_all()
-    return work.db.get_one(Patient, patient_id)
+    patient = work.db.get_one(Patient, patient_id)
+    patient.seq = work.seq = max(now(), max(patient.seq, work.seq) + timedelta(microseconds=1))
+    return patient
 
 
 def lock_owner(work: Work, table: type[Row], row_id: UUID) -> Row:

@@ -93,27 +93,6 @@ def get_access(call: CurrentCall, patient_id: UUID) -> Access:
     return sharing.describe(call, patient_id)
 
 
-@router.put("/patients/{patient_id}/care-team/{username}", status_code=204)
-def add_clinician(call: CurrentCall, patient_id: UUID, username: str) -> None:
-    sharing.add(call, patient_id, "clinician", username)
-
-
-@router.delete("/patients/{patient_id}/care-team/{username}", status_code=204)
-def remove_clinician(call: CurrentCall, patient_id: UUID, username: str) -> None:
-    sharing.remove(call, patient_id, "clinician", username)
-
-
-@router.put("/patients/{patient_id}/carers/{username}", status_code=204)
-def add_carer(call: CurrentCall, patient_id: UUID, username: str) -> None:
-    """Let a carer upload and read. Staff do this only to record the patient's consent."""
-    sharing.add(call, patient_id, "carer", username)
-
-
-@router.delete("/patients/{patient_id}/carers/{username}", status_code=204)
-def remove_carer(call: CurrentCall, patient_id: UUID, username: str) -> None:
-    sharing.remove(call, patient_id, "carer", username)
-
-
 @router.post("/patients/{patient_id}/login", status_code=201)
 def give_login(call: CurrentCall, patient_id: UUID, login: NewLogin) -> ResetLink:
     """Give an enrolled patient a login. They choose their password through the link."""

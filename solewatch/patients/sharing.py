@@ -54,6 +54,7 @@ def remove(call: Call, patient_id: UUID, role: Helper, username: str) -> None:
     access.check(call, patient_id, access.MEMBERS if leaving else _MANAGERS)
     if not user or user.role != role:
         raise not_found(role)
+    access.lock(call, patient_id)
     revoke(call, patient_id, role, user)
 
 

@@ -1,10 +1,12 @@
 from datetime import date, datetime
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from solewatch.db import Base, Id, Stamp, part_of
+from solewatch.clinical.triage import RULES_VERSION
+from solewatch.db import Base, Id, Seq, Stamp, now, part_of
 
 
 class Patient(Base):
@@ -33,6 +35,15 @@ class Patient(Base):
     training_consent_at: Mapped[datetime | None]
 
     photo_interval_days: Mapped[int] = mapped_column(default=7)
+    seq: Mapped[Seq] = mapped_column(default=now)
+    """The place of the latest change."""
+
+    # Triage sets the rest.
+    rules_version: Mapped[int] = mapped_column(default=RULES_VERSION, index=True)
+    causes: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    """Why they have their level."""
+    alerts_go_to: Mapped[list[str]] = mapped_column(default=list)
+    """Who has been told of their unacknowledged alerts."""
     photo_due_on: Mapped[date | None]
     recheck_at: Mapped[datetime | None] = mapped_column(index=True)
     """When time alone could next change this patient's alerts."""

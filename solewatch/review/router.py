@@ -2,8 +2,18 @@ from uuid import UUID
 
 from solewatch.accounts.routing import CurrentCall, closed_router
 from solewatch.history.schemas import ScanView
-from solewatch.review import filing, service
-from solewatch.review.schemas import Move, NewReview, NewScale, Placement, Voiding
+from solewatch.review import corrections, filing, service
+from solewatch.review.schemas import (
+    CorrectionDecision,
+    CorrectionView,
+    Move,
+    NewCorrection,
+    NewReview,
+    NewScale,
+    Placement,
+    Voiding,
+)
+from solewatch.triage.schemas import Effects
 
 router = closed_router("Scans")
 
@@ -26,9 +36,15 @@ def review_scan(call: CurrentCall, scan_id: UUID, review: NewReview) -> ScanView
     return service.review(call, scan_id, review)
 
 
+@router.post("/scans/{scan_id}/reviews/preview")
+def preview_review(call: CurrentCall, scan_id: UUID, review: NewReview) -> Effects:
+    """Which alerts this review would end, leave open and raise. Nothing is saved."""
+    return service.preview(call, scan_id, review)
+
+
 @router.post("/scans/{scan_id}/move")
 def move_scan(call: CurrentCall, scan_id: UUID, move: Move) -> ScanView:
-    """Move a scan, with its red flags and alerts, to another of the caller's patients."""
+    """Move a scan, with its red flags and examinations. Replies to it are withdrawn."""
     return filing.move(call, scan_id, move)
 
 
@@ -42,3 +58,22 @@ def void_scan(call: CurrentCall, scan_id: UUID, voiding: Voiding) -> ScanView:
 def restore_scan(call: CurrentCall, scan_id: UUID) -> ScanView:
     """Undo a voiding."""
     return filing.restore(call, scan_id)
+
+
+@router.post("/patients/{patient_id}/corrections", status_code=201)
+def request_correction(call: CurrentCall, patient_id: UUID, new: NewCorrection) -> CorrectionView:
+    """It is applied at once, or waits for a clinician if an alert or a review depends on it."""
+    return corrections.request(call, patient_id, new)
+
+
+@router.get("/patients/{patient_id}/corrections")
+def list_corrections(call: CurrentCall, patient_id: UUID) -> list[CorrectionView]:
+    """Newest first."""
+    return corrections.list_corrections(call, patient_id)
+
+
+@router.post("/corrections/{correction_id}/decision")
+def decide_correction(
+    call: CurrentCall, correction_id: UUID, decision: CorrectionDecision
+) -> CorrectionView:
+    return corrections.decide(call, correction_id, decision)

@@ -1,11 +1,13 @@
-from typing import Annotated, Self
+from datetime import datetime
+from typing import Annotated, Literal, Self
 from uuid import UUID
 
 from pydantic import ConfigDict, Field, model_validator
 
 from solewatch.analysis.result import Shape
 from solewatch.analysis.scale import ReferenceScale
-from solewatch.fields import Input, Line, PastTime, Text
+from solewatch.fields import Input, Line, Output, PastTime, Text
+from solewatch.triage.tables import CorrectionStatus
 
 WagnerGrade = Annotated[int, Field(ge=0, le=5)]
 
@@ -52,12 +54,21 @@ class NewReview(Input):
     region_grades: dict[int, WagnerGrade] = Field(
         {}, description="For a photo of several wounds. Drawn regions count from 1, in order"
     )
+    wound_closed: bool | None = Field(
+        None,
+        description="The photo shows its wound closed, which is charted at 0 cm². By default, "
+        "only if this review gives both `wound_id` and an empty `regions`",
+    )
+    notes_read: list[UUID] = Field(
+        [], max_length=1000, description="Other scans whose notes the reviewer had on screen"
+    )
     message: Text | None = Field(None, description="To the patient")
 
 
 class Move(Input):
     patient_id: UUID
     wound_id: UUID | None = None
+    examinations_too: bool = Field(True, description="Those that were recorded with this photo")
 
 
 class Voiding(Input):
@@ -65,3 +76,55 @@ class Voiding(Input):
     red_flags_too: bool | None = Field(
         None, description="Needed if a red flag came with the scan: was that a mistake as well?"
     )
+
+
+CorrectionKind = Literal[
+    "withdraw_photo", "change_date", "change_wound", "change_scale", "remove_wound"
+]
+_CORRECTION_FIELDS: dict[CorrectionKind, list[set[str]]] = {
+    "withdraw_photo": [{"scan_id"}],
+    "change_date": [{"scan_id", "captured_at"}],
+    "change_wound": [{"scan_id", "wound_id"}, {"scan_id", "regions"}, {"scan_id"}],
+    "change_scale": [{"scan_id", "scale"}],
+    "remove_wound": [{"wound_id"}],
+}
+
+
+class NewCorrection(Input):
+    kind: CorrectionKind
+    scan_id: UUID | None = Field(None, description="For every kind but `remove_wound`")
+    wound_id: UUID | None = Field(
+        None, description="The one to remove, or the photo's. Left out, the photo's is not known"
+    )
+    regions: list[RegionPlacement] | None = Field(None, min_length=1, max_length=500)
+    captured_at: PastTime | None = None
+    scale: ReferenceScale | None = None
+    note: Line | None = Field(None, description="Why, for the clinician")
+
+    @model_validator(mode="after")
+    def _has_its_kinds_fields(self) -> Self:
+        given = {name for name, value in self if value is not None} - {"kind", "note"}
+        if given not in (ways := _CORRECTION_FIELDS[self.kind]):
+            raise ValueError(f"`{self.kind}` takes {' and '.join(sorted(ways[0]))}.")
+        return self
+
+
+class CorrectionView(Output):
+    id: UUID
+    kind: CorrectionKind
+    status: CorrectionStatus = Field(description="`applied` at once, or `waiting` for a clinician")
+    scan_id: UUID | None
+    wound_id: UUID | None
+    regions: list[RegionPlacement] | None
+    captured_at: datetime | None
+    scale: ReferenceScale | None
+    note: str | None
+    created_at: datetime
+    asked_by: str | None
+    decided_at: datetime | None
+    decided_by: str | None
+
+
+class CorrectionDecision(Input):
+    accept: bool
+    message: Text | None = Field(None, description="To the patient, who is told either way")

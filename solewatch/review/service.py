@@ -3,19 +3,26 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from sqlalchemy import update
+
 from solewatch.analysis import geometry
-from solewatch.analysis.result import Analysis, ImageSize, Region
+from solewatch.analysis.result import Analysis, ImageSize, Region, Wagner
 from solewatch.analysis.scale import ReferenceScale, reference_scale
 from solewatch.care import messages
 from solewatch.clinic import Call
+from solewatch.clinical.grades import DEEP, worst_of
 from solewatch.db import now
 from solewatch.errors import Problem
 from solewatch.history.schemas import ScanView
+from solewatch.patients import access
 from solewatch.patients.access import CLINICIANS, MEMBERS
 from solewatch.review import editing
 from solewatch.review.schemas import DrawnRegion, NewReview, NewScale
-from solewatch.scans import placement, results, sightings
+from solewatch.scans import placement, reading, results
 from solewatch.scans.tables import OutlineSource, Review, Scan
+from solewatch.triage import effects
+from solewatch.triage.schemas import Effects
+from solewatch.triage.tables import Alert
 
 _DRAWN_OUTLINE_ERROR = 0.08  # assumed: there is no data here on how well clinicians trace
 
@@ -27,6 +34,8 @@ def review(call: Call, scan_id: UUID, new: NewReview) -> ScanView:
         message = "This scan has no analysis to confirm. Draw its outline, or void it."
         raise Problem("not_analysed", message, 409)
 
+    if scan.wound_assumed and new.regions == []:
+        placement.place_scan(call, scan, None)
     scan.wound_assumed = False
     if new.scale or new.regions is not None:
         _correct(call, scan, new.scale, new.regions)
@@ -36,8 +45,15 @@ def review(call: Call, scan_id: UUID, new: NewReview) -> ScanView:
     if placed:
         placement.place_regions(call, scan, placed)
     _set_grades(call, scan, new)
+    _set_closed(scan, new)
 
-    scan.reviewed_at, scan.reviewer_id = now(), call.actor.id
+    scan.reviewed_at, scan.review_seq, scan.reviewer_id = now(), call.seq, call.actor.id
+    read = Scan.patient_id == scan.patient_id, Scan.id.in_([scan.id, *new.notes_read])
+    call.db.execute(update(Scan).where(*read).values(note_unread=False))
+    # Whoever agrees with a severe estimate has its alert in hand.
+    seen = Alert.key == f"deep_ulcer_estimate {scan.id}", Alert.patient_id == scan.patient_id
+    in_hand = update(Alert).where(*seen, Alert.acknowledged_at.is_(None))
+    call.db.execute(in_hand.values(acknowledged_at=now(), acknowledger_id=call.actor.id))
     call.db.add(
         Review(
             scan_id=scan.id,
@@ -51,20 +67,20 @@ def review(call: Call, scan_id: UUID, new: NewReview) -> ScanView:
     return editing.finish(call, scan)
 
 
+def preview(call: Call, scan_id: UUID, new: NewReview) -> Effects:
+    patient_id = access.check_row(call, Scan, scan_id, CLINICIANS).patient_id
+    return effects.preview(call, patient_id, lambda: review(call, scan_id, new))
+
+
 def set_scale(call: Call, scan_id: UUID, new: NewScale) -> ScanView:
     scan = editing.begin(call, scan_id, "scan.set_scale", MEMBERS, new.version)
     editing.require_finished(scan)
     if scan.status == "failed":
         raise Problem("not_analysed", "This scan has no outline to measure.", 409)
-    if call.actor.role != "clinician":
-        regions = sightings.measurements_of(call, scan)
-        if scan.reviewed_at:
-            raise Problem("scan_reviewed", "Only a clinician changes a reviewed scan.", 409)
-        if "worsening" in scan.reasons and any(row.scale_method for row in regions):
-            message = "This scan shows growth, so only a clinician can change its scale."
-            raise Problem("scan_alerting", message, 409)
+    editing.check_lay_change(call, scan)
+    had_none = not any(row.scale_method for row in reading.measurements_of(call, scan))
     _correct(call, scan, ReferenceScale(**new.model_dump(exclude={"version"})), None)
-    return editing.finish(call, scan)
+    return editing.finish(call, scan, fills_a_gap=had_none)
 
 
 def _correct(
@@ -76,30 +92,41 @@ def _correct(
     if reference:
         analysis = geometry.rescaled(analysis, reference_scale(reference, analysis.image))
         scan.scale_request = reference.model_dump(mode="json")
-    if drawn and analysis.outcome == "no_wound" and not scan.looked_deep:
-        # The model graded a foot on which it saw no wound.
-        analysis = analysis.model_copy(update={"wagner": None})
-        scan.model_grade = scan.model_or_worse = scan.model_confident = None
     if drawn is not None:
-        # The tissue shares were of the old outline, and a person has now judged the photo.
-        judged = analysis.model_copy(update={"tissue": None, "outcome": "no_wound"})
-        analysis = geometry.with_regions(judged, _measured(drawn, analysis), analysis.scale)
-        source = "clinician"
+        # Erasing the outlines that looked severe, or all of them, is a clinician's disagreement.
+        if analysis.regions and (not drawn or (scan.model_grade or 0) >= DEEP):
+            scan.looked_deep = False
+        analysis, source = _redrawn(analysis, drawn), "clinician"
     results.add_correction(call, scan, analysis, source)
 
 
-def _measured(drawn: Sequence[DrawnRegion], analysis: Analysis) -> list[Region]:
+def _redrawn(analysis: Analysis, drawn: Sequence[DrawnRegion]) -> Analysis:
     geometry.check_shapes(drawn, analysis.image)
-    return [
-        geometry.measure(
-            shape,
-            id=number,
-            image=analysis.image,
-            scale=analysis.scale,
-            outline_error=_DRAWN_OUTLINE_ERROR,
-        )
-        for number, shape in enumerate(drawn, 1)
-    ]
+    regions = [_measured(shape, number, analysis) for number, shape in enumerate(drawn, 1)]
+    wagner = analysis.wagner
+    worst = worst_of(region.wagner_grade for region in regions)
+    if (regions or analysis.regions) and worst != (wagner and wagner.grade):
+        # Only the worst outline's probabilities were kept.
+        unsure = {"or_worse": (worst or 0) >= DEEP, "confident": False, "probabilities": {}}
+        wagner = None if worst is None else Wagner(grade=worst, **unsure)
+    # The tissue shares were of the old outline, and a person has now judged the photo.
+    judged = analysis.model_copy(update={"tissue": None, "outcome": "no_wound", "wagner": wagner})
+    return geometry.with_regions(judged, regions, analysis.scale)
+
+
+def _measured(shape: DrawnRegion, number: int, before: Analysis) -> Region:
+    """The model's grade belongs to the outline that it was given for."""
+    grade = worst_of(it.wagner_grade for it in geometry.replaced_by(shape, before.regions))
+    if not before.regions and before.wagner and before.wagner.grade >= DEEP:
+        grade = before.wagner.grade  # the whole frame looked severe, and this may be why
+    return geometry.measure(
+        shape,
+        id=number,
+        image=before.image,
+        scale=before.scale,
+        outline_error=_DRAWN_OUTLINE_ERROR,
+        wagner_grade=grade,
+    )
 
 
 def _blank(scan: Scan) -> Analysis:
@@ -110,7 +137,7 @@ def _blank(scan: Scan) -> Analysis:
 
 def _set_grades(call: Call, scan: Scan, new: NewReview) -> None:
     """Each region gets its own copy, which it keeps wherever it is placed later."""
-    measurements = sightings.measurements_of(call, scan)
+    measurements = reading.measurements_of(call, scan)
     if new.wagner_grade is not None or new.region_grades:
         scan.graded_at = now()
         scan.clinician_grade = None if new.region_grades else new.wagner_grade
@@ -130,3 +157,12 @@ def _set_grades(call: Call, scan: Scan, new: NewReview) -> None:
     if not measurements and scan.looked_deep and scan.clinician_grade is None:
         message = "This looked like grade 3 or worse and has no outline. Give your own grade."
         raise Problem("grade_needed", message)
+
+
+def _set_closed(scan: Scan, new: NewReview) -> None:
+    can_be = scan.wound_id and scan.outcome == "no_wound" and not scan.clinician_grade
+    if new.wound_closed and not can_be:
+        message = "wound_closed: needs a wound, a usable photo, no outline and no grade above 0"
+        raise Problem("invalid_input", message)
+    said = scan.found_closed or (new.regions == [] and new.wound_id is not None)
+    scan.found_closed = bool(can_be and (said if new.wound_closed is None else new.wound_closed))

@@ -8,21 +8,29 @@ from solewatch.analysis.geometry import clusters
 from solewatch.analysis.result import Analysis
 from solewatch.clinic import Work
 from solewatch.clinical.healing import jumps
+from solewatch.clinical.record import OPEN
 from solewatch.db import added
 from solewatch.errors import Problem
-from solewatch.scans import sightings
-from solewatch.scans.sightings import Sighting
+from solewatch.scans import reading
 from solewatch.scans.tables import Measurement, Scan
 from solewatch.wounds import service as wounds
-from solewatch.wounds.tables import OPEN, Wound
+from solewatch.wounds.tables import Wound
 
 Value = TypeVar("Value")
 
 
 def place_by_rule(
-    work: Work, scan: Scan, analysis: Analysis, measurements: Sequence[Measurement]
+    work: Work,
+    scan: Scan,
+    analysis: Analysis,
+    measurements: Sequence[Measurement],
+    *,
+    reanalysed: bool = False,
 ) -> None:
-    """Places the regions that have no wound yet, where only one answer is likely."""
+    """Places the regions that have no wound yet, where only one answer is likely.
+
+    A reanalysis assumes nothing anew: the wound that is open today may not be an old photo's.
+    """
     assumed_before = scan.wound_id if scan.wound_assumed else None
     if assumed_before:
         _put(scan, measurements, None)
@@ -39,18 +47,21 @@ def place_by_rule(
         _put(scan, measurements, None)
     elif scan.wound_id:
         _put(scan, measurements, scan.wound_id)
-    else:
+    elif assumed_before and reanalysed:
+        _put(scan, measurements, assumed_before)
+        scan.wound_assumed = True
+    elif measurements and not reanalysed:
         _assume(work, scan, measurements, assumed_before)
 
 
 def place_scan(work: Work, scan: Scan, wound_id: UUID | None) -> None:
     if wound_id:
         wounds.get(work, scan.patient_id, wound_id)
-    _put(scan, sightings.measurements_of(work, scan), wound_id)
+    _put(scan, reading.measurements_of(work, scan), wound_id)
 
 
 def place_regions(work: Work, scan: Scan, wound_ids: Mapping[int, UUID | None]) -> None:
-    measurements = sightings.measurements_of(work, scan)
+    measurements = reading.measurements_of(work, scan)
     for row, wound_id in matched(measurements, wound_ids):
         row.wound_id = wound_id and wounds.get(work, scan.patient_id, wound_id).id
     _sum_up(scan, measurements)
@@ -68,17 +79,18 @@ def matched(
 def _assume(
     work: Work, scan: Scan, measurements: Sequence[Measurement], assumed_before: UUID | None
 ) -> None:
-    if scan.looked_deep and not measurements:
-        return  # perhaps a black toe, which says nothing of an ulcer elsewhere
     on_record = wounds.of_patient(work, scan.patient_id)
-    if measurements and not on_record:
-        first = added(work.db, Wound(patient_id=scan.patient_id, opened_by="photo"))
+    if not on_record:
+        first = added(work.db, Wound(patient_id=scan.patient_id, opened_by="photo", seq=work.seq))
         _put(scan, measurements, first.id)
         return
     candidates = [assumed_before] if assumed_before else _open_then_or_now(work, scan, on_record)
-    if len(candidates) == 1 and not _jumps(work, Sighting(scan, candidates[0], measurements)):
+    if len(candidates) == 1 and not scan.wound_unsure:
         _put(scan, measurements, candidates[0])
-        scan.wound_assumed = True
+        if _jumps(work, scan):
+            _put(scan, measurements, None)
+        else:
+            scan.wound_assumed = True
 
 
 def _open_then_or_now(work: Work, scan: Scan, on_record: Sequence[Wound]) -> list[UUID]:
@@ -91,22 +103,19 @@ def _open_then_or_now(work: Work, scan: Scan, on_record: Sequence[Wound]) -> lis
     ]
 
 
-def _jumps(work: Work, new: Sighting) -> bool:
-    reading = new.reading()
-    if reading is None:
+def _jumps(work: Work, scan: Scan) -> bool:
+    course = reading.case_of(work, scan.patient_id).course_of(scan.wound_id)
+    readings = {it.scan.id: it.reading for it in (course.sightings if course else []) if it.reading}
+    new = readings.pop(scan.id, None)
+    if not (new and readings):
         return False
-    others = [
-        other
-        for seen in sightings.of_patient(work, new.scan.patient_id)
-        if seen.wound_id == new.wound_id and (other := seen.reading())
-    ]
-    nearest = min(others, key=lambda r: abs(r.captured_at - reading.captured_at), default=None)
-    return nearest is not None and jumps(nearest, reading)
+    return jumps(min(readings.values(), key=lambda it: abs(it.captured_at - new.captured_at)), new)
 
 
 def _put(scan: Scan, measurements: Sequence[Measurement], wound_id: UUID | None) -> None:
     for row in measurements:
         row.wound_id = wound_id
+    scan.found_closed = scan.found_closed and wound_id == scan.wound_id and not measurements
     scan.wound_id, scan.wound_assumed = wound_id, False
 
 

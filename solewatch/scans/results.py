@@ -6,12 +6,13 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
+from solewatch.analysis import geometry
 from solewatch.analysis.result import Analysis, Region
 from solewatch.clinic import Work
 from solewatch.clinical.grades import DEEP, worst_of
 from solewatch.db import added
 from solewatch.scans import placement
-from solewatch.scans.sightings import measurements_of
+from solewatch.scans.reading import measurements_of
 from solewatch.scans.tables import Measurement, OutlineSource, Scan, StoredAnalysis
 
 
@@ -32,7 +33,7 @@ def all_of(work: Work, scan: Scan) -> list[StoredAnalysis]:
     return list(work.db.scalars(query.order_by(StoredAnalysis.created_at)))
 
 
-def add_model_result(work: Work, scan: Scan, analysis: Analysis) -> None:
+def add_model_result(work: Work, scan: Scan, analysis: Analysis, *, stands: bool = True) -> None:
     """It does not replace what a clinician has reviewed, nor take back a wound that was seen."""
     key = model_key(analysis.models)
     earlier = [stored.key for stored in all_of(work, scan) if stored.by_model]
@@ -41,13 +42,10 @@ def add_model_result(work: Work, scan: Scan, analysis: Analysis) -> None:
     if key in earlier:  # the clinic has gone back to these models
         key = f"{key} {len(earlier)}"
     stored = _store(work, scan, analysis, key, "model", by_model=True)
-    if scan.reviewed_at or (scan.outcome == "wound" and not analysis.regions):
+    if not stands or scan.reviewed_at or (scan.outcome == "wound" and not analysis.regions):
         return
-    wagner = analysis.wagner
-    scan.model_grade = wagner.grade if wagner else None
-    scan.model_or_worse = wagner.or_worse if wagner else None
-    scan.model_confident = wagner.confident if wagner else None
-    scan.looked_deep = scan.looked_deep or (scan.model_grade or 0) >= DEEP
+    if scan.analysis_id is None:
+        scan.result_seq = work.seq
     scan.version += 1
     _adopt(work, scan, stored, analysis)
 
@@ -80,19 +78,23 @@ def _adopt(work: Work, scan: Scan, stored: StoredAnalysis, analysis: Analysis) -
     measurements = []
     for region in analysis.regions:
         row = _measurement(stored, analysis, region)
-        overlapped = [old[other.id] for other in old_regions if _overlap(region, other)]
+        overlapped = [old[other.id] for other in geometry.replaced_by(region, old_regions)]
         # One outline round two wounds' regions inherits neither, and waits to be placed.
         if len({other.wound_id for other in overlapped}) == 1:
             row.wound_id = overlapped[0].wound_id
         row.clinician_grade = worst_of(other.clinician_grade for other in overlapped)
-        if row.model_grade is None:
-            row.model_grade = worst_of(other.model_grade for other in overlapped)
         measurements.append(row)
 
+    wagner = analysis.wagner
+    scan.model_grade = wagner.grade if wagner else None
+    scan.model_or_worse = wagner.or_worse if wagner else None
+    scan.model_confident = wagner.confident if wagner else None
+    scan.looked_deep = scan.looked_deep or (scan.model_grade or 0) >= DEEP
     scan.analysis_id, scan.outcome, scan.status = stored.id, analysis.outcome, "done"
     scan.failure_code = scan.failure_message = None
     work.db.add_all(measurements)
-    placement.place_by_rule(work, scan, analysis, measurements)
+    reanalysed = stored.by_model and before is not None
+    placement.place_by_rule(work, scan, analysis, measurements, reanalysed=reanalysed)
 
 
 def _measurement(stored: StoredAnalysis, analysis: Analysis, region: Region) -> Measurement:
@@ -115,9 +117,3 @@ def _measurement(stored: StoredAnalysis, analysis: Analysis, region: Region) -> 
         scale_error=analysis.scale.area_error if analysis.scale else None,
         model_grade=region.wagner_grade,
     )
-
-
-def _overlap(one: Region, other: Region) -> bool:
-    """Whether their bounding boxes do."""
-    axes = zip(zip(*one.outline, strict=True), zip(*other.outline, strict=True), strict=True)
-    return all(min(a) < max(b) and min(b) < max(a) for a, b in axes)

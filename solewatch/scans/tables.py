@@ -6,7 +6,7 @@ from sqlalchemy import Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from solewatch.analysis.result import Outcome
-from solewatch.db import Base, Id, Stamp, part_of, refers_to
+from solewatch.db import Base, Id, Seq, Stamp, part_of, refers_to
 
 Status = Literal["queued", "processing", "done", "failed"]
 TimeSource = Literal["request", "exif", "upload"]
@@ -29,12 +29,19 @@ class Scan(Base):
     id: Mapped[Id]
     patient_id: Mapped[UUID] = part_of("patients.id", index=False)
     uploader_id: Mapped[UUID | None] = refers_to("users.id")
+    by_staff: Mapped[bool]
     idempotency_key: Mapped[str | None]
+    sent: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """The wound, date and scale that its tries gave, so that a retry's changes can be told."""
     uploaded_at: Mapped[Stamp]
+    upload_seq: Mapped[Seq]
+    result_seq: Mapped[Seq]
+    """When it was first analysed, or last refiled. No earlier review stands for it."""
     captured_at: Mapped[datetime]
     captured_at_source: Mapped[TimeSource] = mapped_column(String)
     date_doubtful: Mapped[bool] = mapped_column(default=False)
     note: Mapped[str | None]
+    note_unread: Mapped[bool] = mapped_column(default=False)
 
     sha256: Mapped[str]
     media_type: Mapped[str]
@@ -55,24 +62,32 @@ class Scan(Base):
     model_or_worse: Mapped[bool | None]
     model_confident: Mapped[bool | None]
     looked_deep: Mapped[bool] = mapped_column(default=False)
-    """Some model graded it 3 or worse. A later model cannot take that back."""
+    """Some model graded it 3 or worse. A clinician can take that back, and a later model cannot."""
 
     wound_id: Mapped[UUID | None] = refers_to("wounds.id")
     """Set while the whole scan is on one wound. Trends go by each measurement's wound."""
     wound_assumed: Mapped[bool] = mapped_column(default=False)
+    wound_unsure: Mapped[bool] = mapped_column(default=False)
+    """Its sender could not say which wound it shows, so none is assumed."""
 
     version: Mapped[int] = mapped_column(default=0)
     clinician_grade: Mapped[int | None]
+    found_closed: Mapped[bool] = mapped_column(default=False)
+    """A clinician has said that it shows its wound closed."""
     graded_at: Mapped[datetime | None]
     reviewed_at: Mapped[datetime | None]
+    review_seq: Mapped[Seq | None]
     reviewer_id: Mapped[UUID | None] = refers_to("users.id")
-    answered_at: Mapped[datetime | None]
-    """When its own review, or a later photo's, took it off the review queue. Set by triage."""
     voided_at: Mapped[datetime | None]
     void_reason: Mapped[str | None]
+    withdrawn: Mapped[bool] = mapped_column(default=False)
+    """It was a patient or carer who voided it."""
 
+    # Triage sets the rest.
+    answered_at: Mapped[datetime | None]
+    """When it left the review queue."""
+    duplicate_of: Mapped[UUID | None]
     reasons: Mapped[list[str]] = mapped_column(default=list)
-    """What triage found in it."""
 
 
 class Preview(Base):

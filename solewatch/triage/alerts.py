@@ -1,4 +1,4 @@
-"""Raises each alert once, withdraws it if its cause goes, and escalates it if nobody looks."""
+"""Stores alerts, tells their owners, and escalates those that nobody takes in hand."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -7,72 +7,70 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, and_, select, update
 
 from solewatch.audit import service as audit
-from solewatch.clinic import Call, Work
-from solewatch.clinical.risk import REASONS, highest
+from solewatch.clinic import Work
+from solewatch.clinical import record
+from solewatch.clinical.risk import highest
 from solewatch.db import now
 from solewatch.notifications.events import DUTY, notify
 from solewatch.patients import access
-from solewatch.triage.answers import Answers
-from solewatch.triage.findings import Finding
+from solewatch.patients.tables import Patient
+from solewatch.scans.tables import Scan
 from solewatch.triage.tables import Alert
 
 ESCALATE_AFTER = timedelta(hours=1)
 UNRESOLVED = Alert.resolved_at.is_(None)
 
+# The clocks of two servers may differ by this much without either having been set back.
+_CLOCK_DRIFT = timedelta(minutes=5)
 
-def match(
-    work: Work,
-    patient_id: UUID,
-    findings: Iterable[Finding],
-    answers: Answers,
-    existing: Sequence[Alert],
-) -> dict[str, Alert]:
-    """Makes the alerts agree with the findings, and gives them by key."""
-    wanted: dict[str, Finding] = {}
-    for finding in findings:
-        if finding.cause:
-            wanted.setdefault(finding.key, finding)
-    unseen = {it.reason for it in existing if not (it.resolved_at or it.acknowledged_at)}
 
-    by_key = {alert.key: alert for alert in existing}
-    for key in by_key.keys() - wanted.keys():
-        _end(by_key[key], work.actor_id, None)
+def store(
+    work: Work, patient: Patient, before: record.TriageRecord, alerts: Sequence[record.Alert]
+) -> None:
+    earlier = {alert.key: alert for alert in before.alerts}
+    for alert in alerts:
+        if alert.key not in earlier:
+            work.db.add(Alert(patient_id=patient.id, **alert._asdict()))
+        elif alert != earlier[alert.key]:
+            this = update(Alert).where(Alert.patient_id == patient.id, Alert.key == alert.key)
+            work.db.execute(this.values(alert._asdict()))
 
-    raised = []
-    for key, finding in wanted.items():
-        alert, answer = by_key.get(key), answers.to(finding)
-        if alert and answer and alert.raised_at < answer.at:
-            _end(alert, answer.by, answer.resolution)
-        elif alert is None or alert.reopens:
-            alert = by_key[key] = _raise(alert or Alert(patient_id=patient_id, key=key), finding)
-            work.db.add(alert)
-            raised.append(alert)
-        alert.scan_id, alert.wound_id = finding.scan_id, finding.wound_id
-    _announce(work, patient_id, [alert for alert in raised if alert.reason not in unseen])
-    return by_key
+    waiting = list(filter(_is_waiting, alerts))
+    told_of = {alert.reason for alert in before.alerts if _is_waiting(alert)}
+    news = [alert for alert in waiting if alert.reason not in told_of]
+    owners = [str(user_id) for user_id in before.clinician_ids] or [DUTY]
+    _tell(work, patient.id, [it for it in owners if it in patient.alerts_go_to], news)
+    _tell(work, patient.id, [it for it in owners if it not in patient.alerts_go_to], waiting)
+    patient.alerts_go_to = owners
+    if any(alert.reason == "photo_overdue" for alert in news):
+        readers = access.active_ids(work, patient.id, "patient", "carer")
+        notify(work, "photo_due", patient.id, readers)
+
+
+def raise_without_triage(work: Work, scan: Scan) -> None:
+    """For a scan that failed because triage did, and so cannot count on it."""
+    key = f"scan_failed {scan.id}"
+    theirs = select(Alert).where(Alert.patient_id == scan.patient_id, Alert.key == key)
+    row = work.db.scalar(theirs) or Alert(patient_id=scan.patient_id)
+    raised = record.Alert(key, "scan_failed", "monitor", scan.id, scan.wound_id, now(), work.seq)
+    for name, value in raised._asdict().items():
+        setattr(row, name, value)
+    work.db.add(row)
+    team: Sequence[UUID | str] = access.active_ids(work, scan.patient_id, "clinician") or [DUTY]
+    notify(work, "alert", scan.patient_id, team)
 
 
 def unresolved(work: Work, patient_id: UUID) -> Sequence[Alert]:
     query = select(Alert).where(Alert.patient_id == patient_id, UNRESOLVED)
-    return work.db.scalars(query.order_by(Alert.raised_at)).all()
-
-
-def acknowledge(call: Call, alert: Alert) -> None:
-    if not alert.acknowledged_at:
-        alert.acknowledged_at, alert.acknowledger_id = now(), call.actor.id
-
-
-def resolve(call: Call, alert: Alert, resolution: str | None) -> None:
-    if not alert.resolved_at:
-        acknowledge(call, alert)
-        alert.resolved_at, alert.resolver_id, alert.resolution = now(), call.actor.id, resolution
+    return work.db.scalars(query.order_by(Alert.seq)).all()
 
 
 def ignored() -> ColumnElement[bool]:
+    """One from the future counts too: the clock was set back, so its wait is not known."""
     return and_(
         UNRESOLVED,
         Alert.level == "immediate",
-        Alert.raised_at <= now() - ESCALATE_AFTER,
+        ~Alert.raised_at.between(now() - ESCALATE_AFTER, now() + _CLOCK_DRIFT),
         Alert.acknowledged_at.is_(None),
     )
 
@@ -90,27 +88,13 @@ def escalate(work: Work) -> None:
         audit.record(work, "alert.escalate", patient_id)
 
 
-def _raise(alert: Alert, finding: Finding) -> Alert:
-    alert.reason, alert.level = finding.reason, REASONS[finding.reason][0] or "monitor"
-    alert.raised_at, alert.reopens = now(), False
-    alert.acknowledger_id = finding.found_by
-    alert.acknowledged_at = now() if finding.found_by else None
-    alert.resolved_at = alert.resolver_id = alert.resolution = alert.escalated_at = None
-    return alert
+def _is_waiting(alert: record.Alert) -> bool:
+    return not (alert.resolved_at or alert.acknowledged_at)
 
 
-def _end(alert: Alert, by: UUID | None, resolution: str | None) -> None:
-    if not alert.resolved_at:
-        alert.resolved_at, alert.resolver_id, alert.resolution = now(), by, resolution
-        alert.reopens = True
-
-
-def _announce(work: Work, patient_id: UUID, news: Sequence[Alert]) -> None:
-    level = highest(alert.level for alert in news if not alert.acknowledged_at)
-    if level in ("prompt", "immediate"):
-        team: Sequence[UUID | str] = access.active_ids(work, patient_id, "clinician") or [DUTY]
-        notify(work, "urgent_alert" if level == "immediate" else "alert", patient_id, team)
-    if any(alert.reason == "photo_overdue" for alert in news):
-        notify(
-            work, "photo_due", patient_id, access.active_ids(work, patient_id, "patient", "carer")
-        )
+def _tell(
+    work: Work, patient_id: UUID, owners: Sequence[str], alerts: Iterable[record.Alert]
+) -> None:
+    level = highest(alert.level for alert in alerts)
+    if owners and level in ("prompt", "immediate"):
+        notify(work, "urgent_alert" if level == "immediate" else "alert", patient_id, owners)

@@ -1,121 +1,141 @@
-"""The one function that brings a patient's statuses, findings and alerts up to date."""
+"""Loads a patient's record, has `clinical.triage` decide, and stores the result."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import date, datetime, time, timedelta
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, delete, select, update
 
 from solewatch.clinic import Clinic, Work
-from solewatch.clinical.healing import FOUR_WEEK_DAY
-from solewatch.clinical.risk import ESTIMATES, in_order
+from solewatch.clinical import record
+from solewatch.clinical.courses import Case
+from solewatch.clinical.risk import LEVELS, Cause, Reason, in_order, level_of
+from solewatch.clinical.triage import RULES_VERSION, Decision, decide
 from solewatch.db import now
+from solewatch.errors import Problem
+from solewatch.patients import access
 from solewatch.patients.tables import Patient
-from solewatch.triage import alerts, courses, findings
-from solewatch.triage.answers import Answers
-from solewatch.triage.courses import Course, Record
-from solewatch.triage.findings import Finding
-from solewatch.triage.tables import Alert, KnownFinding, Report
-from solewatch.wounds.tables import OPEN
+from solewatch.scans.reading import columns, record_of, values
+from solewatch.scans.tables import Scan
+from solewatch.triage import alerts
+from solewatch.triage.tables import Alert, Correction, KnownFinding, Report
+from solewatch.wounds.tables import Examination, Wound
+
+log = logging.getLogger(__name__)
 
 
-def refresh(work: Work, patient_id: UUID) -> None:
+@dataclass(frozen=True)
+class Refreshed:
+    calmer: bool
+    """The change lowered the patient's level, or took away the cause of an alert."""
+
+
+def refresh(work: Work, patient_id: UUID) -> Refreshed:
     """Call it after any change, while holding the patient's lock."""
-    db = work.db
-    record = courses.load(work, patient_id)
-    if _drop_mistaken_wounds(work, record):
-        record = courses.load(work, patient_id)
-    for course in record.courses:
-        course.wound.status = course.status
+    patient = work.db.get_one(Patient, patient_id)
+    case = _load(work, patient)
+    if mistaken := _mistaken_wounds(case):
+        work.db.execute(delete(Wound).where(Wound.id.in_(mistaken)))
+        work.db.expire_all()  # the database has cleared the references to them
+        case = _load(work, patient)
+    decision = decide(case, work.clinician_id)
+    calmer = _is_calmer(patient, case.record.alerts, decision)
 
-    reports = db.scalars(select(Report).where(Report.patient_id == patient_id)).all()
-    known = db.scalars(select(KnownFinding).where(KnownFinding.patient_id == patient_id)).all()
-    existing = db.scalars(select(Alert).where(Alert.patient_id == patient_id)).all()
-    found = findings.find(record, reports, known)
-    found += _schedule(work.clinic, db.get_one(Patient, patient_id), record, existing)
-
-    answers = Answers(record)
-    by_key = alerts.match(work, patient_id, found, answers, existing)
-    _mark_scans(record, found, answers, by_key)
-    db.flush()
-
-
-def _mark_scans(
-    record: Record, found: Sequence[Finding], answers: Answers, by_key: Mapping[str, Alert]
-) -> None:
-    reasons = defaultdict(list)
-    for finding in found:
-        # An estimate gives way to a review. What was measured or reported stays on the scan.
-        reviewed = finding.reason in ESTIMATES and answers.to(finding)
-        if not (reviewed and by_key[finding.key].resolved_at):
-            reasons[finding.scan_id].append(finding.reason)
-    for scan in {seen.scan for seen in record.sightings}:
-        answer = answers.of_scan(scan.id)
-        listed: list[str] = list(in_order(reasons[scan.id]))
-        marks = listed, answer.at if answer else None
-        if marks != (scan.reasons, scan.answered_at):  # or the flush would look at every scan
-            scan.reasons, scan.answered_at = marks
+    alerts.store(work, patient, case.record, decision.alerts)
+    _store_scans(work, patient_id, case, decision)
+    for wound in work.db.scalars(select(Wound).where(Wound.patient_id == patient_id)):
+        wound.status = case.courses[wound.id].status
+    for it in case.record.examinations:
+        if (scores := decision.scores[it.id].model_dump()) != it.scores:
+            work.db.get_one(Examination, it.id).scores = scores
+    patient.causes = [it.model_dump(mode="json", exclude_none=True) for it in decision.causes]
+    patient.photo_due_on = decision.schedule.photo_due_on
+    patient.recheck_at = decision.schedule.recheck_at
+    patient.rules_version = RULES_VERSION
+    work.db.flush()
+    return Refreshed(calmer)
 
 
-def _drop_mistaken_wounds(work: Work, record: Record) -> bool:
-    """A wound that only a photo opened goes when that photo is corrected, moved or voided."""
-    mistaken = [
-        course.wound
-        for course in record.courses
-        if course.wound.opened_by == "photo"
+def refresh_outdated(clinic: Clinic) -> int:
+    """Everyone who was last triaged by an earlier release's rules. It says how many there were."""
+    return _refresh_each(clinic, Patient.rules_version < RULES_VERSION)
+
+
+def refresh_due(clinic: Clinic) -> int:
+    return refresh_outdated(clinic) + _refresh_each(clinic, Patient.recheck_at <= now())
+
+
+def _refresh_each(clinic: Clinic, which: ColumnElement[bool]) -> int:
+    with clinic.work() as work:
+        patient_ids = work.db.scalars(select(Patient.id).where(which)).all()
+    for patient_id in patient_ids:
+        try:
+            with clinic.work() as work:
+                refresh(work, access.lock(work, patient_id).id)
+        except Problem:
+            pass  # erased meanwhile
+        except Exception:  # one patient's fault must not leave the rest unwatched
+            log.exception("Triage failed", extra={"fields": {"patient": str(patient_id)}})
+    return len(patient_ids)
+
+
+def _load(work: Work, patient: Patient) -> Case[record.TriageRecord]:
+    reports = columns(record.Report, Report).where(Report.patient_id == patient.id, ~Report.voided)
+    known = columns(record.KnownFinding, KnownFinding).where(KnownFinding.patient_id == patient.id)
+    notes = select(Scan.id).where(Scan.patient_id == patient.id, Scan.note_unread)
+    waiting = columns(record.Correction, Correction).where(
+        Correction.patient_id == patient.id, Correction.status == "waiting"
+    )
+    raised = columns(record.Alert, Alert).where(Alert.patient_id == patient.id)
+    return Case(
+        record.TriageRecord(
+            **vars(record_of(work, patient.id)),
+            seq=work.seq,
+            photo_interval_days=patient.photo_interval_days,
+            reports=values(work, record.Report, reports.order_by(Report.seq)),
+            known=values(work, record.KnownFinding, known),
+            unread_notes=work.db.scalars(notes).all(),
+            corrections=values(work, record.Correction, waiting),
+            alerts=values(work, record.Alert, raised),
+            clinician_ids=access.active_ids(work, patient.id, "clinician"),
+        )
+    )
+
+
+def _mistaken_wounds(case: Case[record.Record]) -> list[UUID]:
+    """A wound that a photo or an examination opened goes when nothing is left on it."""
+    return [
+        course.wound.id
+        for course in case.courses.values()
+        if course.wound.opened_by in ("photo", "examination")
         and not (course.events or course.examinations)
         and not any(seen.regions or seen.scan.status != "done" for seen in course.sightings)
     ]
-    for wound in mistaken:
-        work.db.delete(wound)
-    if mistaken:
-        work.db.flush()
-        work.db.expire_all()  # the database has cleared the references to them
-    return bool(mistaken)
 
 
-def _schedule(
-    clinic: Clinic, patient: Patient, record: Record, existing: Sequence[Alert]
-) -> list[Finding]:
-    """Sets when the next photo is due and when to look again, and finds those overdue."""
-    interval, today = timedelta(days=patient.photo_interval_days), clinic.today()
-    overdue, due_days, turning_days = [], [], []
-    for course in record.courses:
-        if course.status not in OPEN:
-            continue
-        wound_id, last_photo_on = course.wound.id, _last_photo_on(course)
-        due_days.append(last_photo_on + interval)
-        # Chasing a patient buys one more interval, after which the alert comes back.
-        chased = [
-            clinic.day_of(alert.resolved_at)
-            for alert in existing
-            if (alert.reason, alert.wound_id, alert.reopens) == ("photo_overdue", wound_id, False)
-            and alert.resolved_at
-        ]
-        chase_on = max([last_photo_on, *chased]) + interval
-        if chase_on < today:
-            overdue.append(Finding("photo_overdue", f"{wound_id} {chase_on}", wound_id=wound_id))
-        turning_days.append(chase_on)
-        if baseline := course.trend.baseline:
-            turning_days.append(baseline.day + timedelta(days=FOUR_WEEK_DAY))
-
-    patient.photo_due_on = min(due_days, default=None)
-    zone = clinic.settings.timezone
-    ends = [datetime.combine(day, time.max, zone) for day in turning_days if day >= today]
-    patient.recheck_at = min(ends, default=None)
-    return overdue
+def _is_calmer(patient: Patient, before: Iterable[record.Alert], decision: Decision) -> bool:
+    standing = {it.key for it in before if not it.cause_gone and it.reason != "photo_overdue"}
+    was = level_of(Cause(**cause).reason for cause in patient.causes) or "routine"
+    lowered = LEVELS.index(decision.level or "routine") < LEVELS.index(was)
+    return lowered or any(it.cause_gone and it.key in standing for it in decision.alerts)
 
 
-def _last_photo_on(course: Course) -> date:
-    usable = [
-        seen.scan.captured_at
-        for seen in course.sightings
-        if seen.scan.status != "failed" and seen.scan.outcome != "retake"
-    ]
-    reopened = [event.at for event in course.status_events]
-    return course.clinic.day_of(max(usable + reopened, default=course.wound.created_at))
-
-
-def due_for_recheck(work: Work) -> Sequence[UUID]:
-    return work.db.scalars(select(Patient.id).where(Patient.recheck_at <= now())).all()
+def _store_scans(
+    work: Work, patient_id: UUID, case: Case[record.Record], decision: Decision
+) -> None:
+    found: defaultdict[UUID | None, list[Reason]] = defaultdict(list)
+    for finding in decision.findings:
+        found[finding.scan_id].append(finding.reason)
+    query = select(Scan.id, Scan.reasons, Scan.answered_at, Scan.duplicate_of)
+    stored = work.db.execute(query.where(Scan.patient_id == patient_id, Scan.voided_at.is_(None)))
+    for scan_id, *marks in stored.all():
+        original = case.by_scan[scan_id][0].copy_of
+        reasons: Sequence[str] = in_order(found[scan_id]) if scan_id in found else []
+        answered_at = (marks[1] or case.record.now) if scan_id in decision.settled else None
+        if marks != [reasons, answered_at, original and original.id]:
+            changed = update(Scan).where(Scan.id == scan_id).values(reasons=reasons)
+            work.db.execute(
+                changed.values(answered_at=answered_at, duplicate_of=original and original.id)
+            )

@@ -18,7 +18,8 @@ from solewatch.accounts.routing import (
 from solewatch.clinical.risk import Risk
 from solewatch.errors import Problem
 from solewatch.fields import Page, Paging, deferring
-from solewatch.triage import service, worklist
+from solewatch.http.problems import as_problem
+from solewatch.triage import risk, service, worklist
 from solewatch.triage.schemas import (
     AlertView,
     KnownFindingView,
@@ -43,17 +44,25 @@ async def report_symptoms(
     flags: Annotated[RedFlags, Body(), deferring("body")],
     idempotency_key: IdempotencyKey = None,
 ) -> ReportReply:
-    """Report red flags with no photo. Those that can be read are kept even from a refusal."""
+    """Report red flags with no photo. A refusal has `risk` too, and keeps those it can read."""
 
     def report(flags: RedFlags) -> Risk:
-        with clinic.call(actor) as call:
-            return service.report_symptoms(call, patient_id, flags, idempotency_key)
+        try:
+            with clinic.call(actor) as call:
+                return service.report_symptoms(call, patient_id, flags, idempotency_key)
+        except Exception as error:
+            problem = as_problem(error)
+            problem.members["risk"] = risk.of_unrecorded(flags, clinic.settings.clinic_phone)
+            raise problem from None
 
     given: object = flags
     if isinstance(given, Problem):
-        with suppress(ValueError, AttributeError, Problem):  # it may be no JSON object at all
+        with suppress(ValueError, AttributeError):  # it may be no JSON object at all
             fields = {name.lower(): [value] for name, value in (await request.json()).items()}
-            given.members["risk"] = await run_in_threadpool(report, RedFlags.salvaged(fields))
+            try:
+                given.members["risk"] = await run_in_threadpool(report, RedFlags.salvaged(fields))
+            except Problem as unrecorded:
+                given.members["risk"] = unrecorded.members["risk"]
         raise given
     return ReportReply(risk=await run_in_threadpool(report, flags))
 

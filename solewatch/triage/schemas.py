@@ -55,6 +55,21 @@ class AlertView(Output):
     resolved_by: str | None
     resolution: str | None
     withdrawn: bool = Field(description="Its cause went away, as when a scan was corrected")
+    cause_gone: bool = Field(
+        description="The record no longer shows it. If it is open, it waits for a clinician's word"
+    )
+    note: str | None = Field(description="For `note_unread`, what the patient or carer wrote")
+    already_resolved: bool = Field(
+        description="In the reply to resolving it: it had ended before, and any note was added"
+    )
+
+
+class Effects(Output):
+    level_now: Level | None
+    level_after: Level | None
+    ends: list[AlertView]
+    stays_open: list[AlertView]
+    raises: list[AlertView]
 
 
 class Resolution(Input):
@@ -79,6 +94,7 @@ class QueuedScan(Output):
     patient_id: UUID
     name: str
     captured_at: datetime
+    wound_assumed: bool
 
 
 class NewKnownFinding(Input):
@@ -90,10 +106,13 @@ class NewKnownFinding(Input):
         "deep_ulcer_estimate",
         "gangrene",
         "deep_infection",
+        "gangrene_estimate",
         "severe_ischaemia",
+        "ischaemia",
+        "reaches_bone",
         "infection",
         "possible_charcot",
-    ] = Field(description="Fever and spreading redness always alert")
+    ] = Field(description="Fever, spreading redness and signs of sepsis always alert")
     until: date = Field(description="The last day on which it raises no alert; within 90 days")
     wound_id: UUID | None = Field(None, description="Only on scans placed on this wound")
     note: Text | None = None

@@ -12,7 +12,7 @@ from solewatch.errors import Problem
 from solewatch.fields import Page, Paging
 from solewatch.patients import access
 from solewatch.patients.access import CLINICIANS
-from solewatch.triage import alerts, risk, symptoms, worklist
+from solewatch.triage import risk, symptoms, worklist
 from solewatch.triage.refresh import refresh
 from solewatch.triage.schemas import (
     AlertView,
@@ -40,26 +40,37 @@ def report_symptoms(
 
 def reports(call: Call, patient_id: UUID, paging: Paging) -> Page[ReportView]:
     access.read(call, patient_id, "symptoms.read")
-    query = select(Report).where(Report.patient_id == patient_id)
-    rows, next_offset = paging.fetch(call.db, query.order_by(Report.reported_at.desc()))
+    query = select(Report).where(Report.patient_id == patient_id, ~Report.voided)
+    rows, next_offset = paging.fetch(call.db, query.order_by(Report.seq.desc()))
     items = [ReportView.of(report, red_flags=symptoms.merged([report])) for (report,) in rows]
     return Page(items=items, next_offset=next_offset)
 
 
 def acknowledge(call: Call, alert_id: UUID) -> AlertView:
     alert = access.write_row(call, Alert, alert_id, "alert.acknowledge", CLINICIANS)
-    alerts.acknowledge(call, alert)
+    _take_in_hand(call, alert)
     return worklist.describe(call, [alert])[0]
 
 
 def resolve(call: Call, alert_id: UUID, note: str | None) -> AlertView:
+    """If a colleague was quicker, the reply says so, and the note is kept after theirs."""
     alert = access.write_row(call, Alert, alert_id, "alert.resolve", CLINICIANS)
-    if alert.reason in CORRECTIONS and not alert.resolved_at:
+    if alert.reason in CORRECTIONS and not (alert.resolved_at or alert.cause_gone):
         message = "The photo stays out of every trend until it is corrected. Do that, or void it."
+        if alert.reason == "correction_requested":
+            message = "The patient waits for an answer. Accept or decline their correction."
         raise Problem("needs_correction", message, 409)
-    alerts.resolve(call, alert, note)
+    already = alert.resolved_at is not None and (
+        alert.reopens or alert.resolver_id != call.actor.id
+    )
+    if not alert.resolved_at:
+        _take_in_hand(call, alert)
+        alert.resolved_at, alert.resolver_id, alert.resolution = now(), call.actor.id, note
+    elif note and note not in (alert.resolution or ""):
+        alert.resolution = f"{alert.resolution or ''}\n{call.actor.name}: {note}".strip()
+        alert.reopens = alert.reopens and alert.reason in CORRECTIONS  # or reopening would lose it
     refresh(call, alert.patient_id)
-    return worklist.describe(call, [alert])[0]
+    return worklist.describe(call, [alert], already_resolved=already)[0]
 
 
 def mark_known(call: Call, patient_id: UUID, new: NewKnownFinding) -> KnownFindingView:
@@ -73,10 +84,13 @@ def mark_known(call: Call, patient_id: UUID, new: NewKnownFinding) -> KnownFindi
         wound_id=new.wound_id and wounds.get(call, patient_id, new.wound_id).id,
         reason=new.reason,
         author_id=call.actor.id,
+        seq=call.seq,
         ends_at=datetime.combine(new.until, time.max, call.clinic.settings.timezone),
         note=new.note,
     )
-    return KnownFindingView.of(added(call.db, mark))
+    added(call.db, mark)
+    refresh(call, patient_id)
+    return KnownFindingView.of(mark)
 
 
 def known_findings(call: Call, patient_id: UUID) -> list[KnownFindingView]:
@@ -86,4 +100,10 @@ def known_findings(call: Call, patient_id: UUID) -> list[KnownFindingView]:
 
 def end_known(call: Call, finding_id: UUID) -> None:
     mark = access.write_row(call, KnownFinding, finding_id, "known_finding.end", CLINICIANS)
-    mark.ends_at = min(mark.ends_at, now())
+    mark.ends_at = min(mark.ends_at, call.seq)
+    refresh(call, mark.patient_id)
+
+
+def _take_in_hand(call: Call, alert: Alert) -> None:
+    if not alert.acknowledged_at:
+        alert.acknowledged_at, alert.acknowledger_id = now(), call.actor.id

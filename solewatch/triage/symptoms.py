@@ -18,13 +18,11 @@ _RETRY_WINDOW = timedelta(days=1)
 
 def record(
     call: Call, patient_id: UUID, flags: RedFlags, scan: Scan | None, idempotency_key: str | None
-) -> bool:
-    """Stores what a request adds to its earlier tries, and says whether anything changed."""
+) -> None:
+    """Stores what a request adds to its earlier tries."""
     tries = _earlier_tries(call, patient_id, idempotency_key) if idempotency_key else []
     for report in tries:
         report.scan_id = scan.id if scan else None
-    if not flags.answers():
-        return bool(tries)
     said = merged(of_scan(call, scan) if scan else tries).answers()
     # A retry can add a yes, and never takes one back.
     news = {
@@ -33,10 +31,9 @@ def record(
         if flag not in said or answer > said[flag]
     }
     if news:
-        report = Report(patient_id=patient_id, author_id=call.actor.id, **news)
+        report = Report(patient_id=patient_id, author_id=call.actor.id, seq=call.seq, **news)
         report.scan_id, report.idempotency_key = scan.id if scan else None, idempotency_key
         call.db.add(report)
-    return bool(news or tries)
 
 
 def of_scan(work: Work, scan: Scan) -> Sequence[Report]:

@@ -1,11 +1,14 @@
 from datetime import datetime
+from typing import Any, Literal
 from uuid import UUID
 
 from sqlalchemy import Index, String, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from solewatch.clinical.risk import Level, Reason
-from solewatch.db import Base, Id, Stamp, part_of, refers_to
+from solewatch.db import Base, Id, Seq, Stamp, part_of, refers_to
+
+CorrectionStatus = Literal["applied", "waiting", "accepted", "declined"]
 
 _UNRESOLVED = text("resolved_at IS NULL")
 
@@ -21,6 +24,8 @@ class Report(Base):
     author_id: Mapped[UUID | None] = refers_to("users.id")
     idempotency_key: Mapped[str | None]
     reported_at: Mapped[Stamp]
+    seq: Mapped[Seq]
+    voided: Mapped[bool] = mapped_column(default=False)
     fever: Mapped[bool | None]
     spreading_redness: Mapped[bool | None]
     black_tissue: Mapped[bool | None]
@@ -40,8 +45,26 @@ class KnownFinding(Base):
     reason: Mapped[Reason] = mapped_column(String)
     author_id: Mapped[UUID | None] = refers_to("users.id")
     created_at: Mapped[Stamp]
+    seq: Mapped[Seq]
     ends_at: Mapped[datetime]
     note: Mapped[str | None]
+
+
+class Correction(Base):
+    """A patient's or carer's, which a clinician decides if an alert or a review depends on it."""
+
+    __tablename__ = "corrections"
+
+    id: Mapped[Id]
+    patient_id: Mapped[UUID] = part_of("patients.id")
+    scan_id: Mapped[UUID | None] = refers_to("scans.id")
+    wound_id: Mapped[UUID | None] = refers_to("wounds.id")
+    author_id: Mapped[UUID | None] = refers_to("users.id")
+    created_at: Mapped[Stamp]
+    request: Mapped[dict[str, Any]]
+    status: Mapped[CorrectionStatus] = mapped_column(String)
+    decider_id: Mapped[UUID | None] = refers_to("users.id")
+    decided_at: Mapped[datetime | None]
 
 
 class Alert(Base):
@@ -61,6 +84,7 @@ class Alert(Base):
     scan_id: Mapped[UUID | None] = refers_to("scans.id")
     wound_id: Mapped[UUID | None] = refers_to("wounds.id")
     raised_at: Mapped[Stamp]
+    seq: Mapped[Seq]
     escalated_at: Mapped[datetime | None]
     acknowledged_at: Mapped[datetime | None]
     acknowledger_id: Mapped[UUID | None] = refers_to("users.id")
@@ -69,3 +93,4 @@ class Alert(Base):
     resolution: Mapped[str | None]
     reopens: Mapped[bool] = mapped_column(default=False)
     """Triage ended it, not a person's word, so it opens again if the record changes back."""
+    cause_gone: Mapped[bool] = mapped_column(default=False)

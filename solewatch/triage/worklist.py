@@ -51,10 +51,12 @@ def review_queue(call: Call, paging: Paging) -> Page[QueuedScan]:
         select(Alert.scan_id)
         .join(Patient, Patient.id == Alert.patient_id)
         .where(access.visible_to(call), UNRESOLVED, Alert.scan_id.is_not(None))
+        .where(Alert.reason != "note_unread")
         .correlate(None)
     )
     query: Select[*tuple[Any, ...]] = (
         select(Scan.id.label("scan_id"), Scan.patient_id, Patient.name, Scan.captured_at)
+        .add_columns(Scan.wound_assumed)
         .join(Patient)
         .where(access.visible_to(call), Scan.analysis_id.is_not(None), Scan.id.not_in(alerting))
         .where(Scan.answered_at.is_(None), Scan.voided_at.is_(None))
@@ -69,16 +71,23 @@ def alerts_of(call: Call, patient_id: UUID, resolved_too: bool, paging: Paging) 
     access.read(call, patient_id, "alerts.read")
     query = select(Alert).where(Alert.patient_id == patient_id)
     query = query if resolved_too else query.where(UNRESOLVED)
-    rows, next_offset = paging.fetch(call.db, query.order_by(Alert.raised_at.desc(), Alert.id))
+    rows, next_offset = paging.fetch(call.db, query.order_by(Alert.seq.desc(), Alert.id))
     return Page(items=describe(call, [alert for (alert,) in rows]), next_offset=next_offset)
 
 
-def describe(work: Work, alerts: Iterable[Alert]) -> list[AlertView]:
+def describe(
+    work: Work, alerts: Iterable[Alert], already_resolved: bool = False
+) -> list[AlertView]:
     alerts = list(alerts)
     names = accounts.names(work, [id for a in alerts for id in (a.acknowledger_id, a.resolver_id)])
+    noted = [alert.scan_id for alert in alerts if alert.reason == "note_unread"]
+    written = work.db.execute(select(Scan.id, Scan.note).where(Scan.id.in_(noted)))
+    notes: dict[UUID | None, str | None] = dict(written.all())
     return [
         AlertView.of(
             alert,
+            note=notes.get(alert.scan_id) if alert.reason == "note_unread" else None,
+            already_resolved=already_resolved,
             withdrawn=alert.reopens and not alert.resolution,
             explanation=REASONS[alert.reason][1],
             acknowledged_by=names.get(alert.acknowledger_id),

@@ -6,13 +6,13 @@ from typing import get_args
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
-from solewatch.clinical import bmi, risk
+from solewatch.clinical import bmi, healing, risk
 from solewatch.clinical.examination import Site
+from solewatch.clinical.record import OPEN
 from solewatch.exports.wording import day, span, texas
 from solewatch.history import chart
 from solewatch.web import framing, wording
 from solewatch.wounds.schemas import Side, Treatment
-from solewatch.wounds.tables import OPEN
 
 
 @pass_context
@@ -52,6 +52,7 @@ templates.filters |= {
     "reason": wording.reason,
     "wagner": wording.wagner,
     "action": wording.action,
+    "shown_pct": healing.shown_pct,
     "points": framing.points,
 }
 templates.globals |= {

@@ -8,13 +8,13 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, and_, func, select
 
 from solewatch import jobs
-from solewatch.analysis.result import Analysis
 from solewatch.audit import service as audit
-from solewatch.clinic import Clinic, Work
+from solewatch.clinic import Clinic
+from solewatch.clinical.past import Past
 from solewatch.errors import Problem
 from solewatch.patients import access
 from solewatch.sandbox import Sandbox
-from solewatch.scans import placement, results
+from solewatch.scans import reading, results
 from solewatch.scans.tables import Scan, StoredAnalysis
 from solewatch.triage.refresh import refresh
 from solewatch.worker.scans import Examined, outcome_of
@@ -61,20 +61,15 @@ def reanalyse(clinic: Clinic, sandbox: Sandbox, hashes: Mapping[str, str], patie
 
     with suppress(Problem), clinic.work() as work:  # erased meanwhile
         patient_id = access.lock(work, UUID(patient)).id
+        past = Past(reading.case_of(work, patient_id))
         for scan in work.db.scalars(select(Scan).where(*theirs).order_by(Scan.captured_at)).all():
             if scan.id in analyses and scan.scale_request == scales[scan.id]:  # not rescaled since
-                _add_in_place(work, scan, analyses[scan.id])
+                # An ulcer that is first seen in an overtaken photo must not reopen a wound.
+                news = analyses[scan.id].regions and scan.outcome != "wound"
+                stands = not (news and past.holds_scan(scan.id))
+                results.add_model_result(work, scan, analyses[scan.id], stands=stands)
                 audit.record(work, "scan.reanalyse", patient_id, scan.id)
         refresh(work, patient_id)
-
-
-def _add_in_place(work: Work, scan: Scan, analysis: Analysis) -> None:
-    """Assumes no wound anew: the one that is open today may not be the one in an old photo."""
-    was_assumed, scan.wound_assumed = scan.wound_assumed, False
-    results.add_model_result(work, scan, analysis)
-    if scan.wound_assumed:
-        placement.place_scan(work, scan, None)
-    scan.wound_assumed = was_assumed and scan.wound_id is not None
 
 
 def retry(clinic: Clinic, only: Sequence[UUID] = ()) -> list[UUID]:
@@ -91,5 +86,6 @@ def retry(clinic: Clinic, only: Sequence[UUID] = ()) -> list[UUID]:
                 scan.failure_code = scan.failure_message = None
                 work.enqueue(jobs.ANALYSE, scan_id)
                 audit.record(work, "scan.retry", scan.patient_id, scan_id)
+                refresh(work, scan.patient_id)
                 retried.append(scan_id)
     return retried

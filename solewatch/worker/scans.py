@@ -4,6 +4,7 @@ Any error that escapes here is an outage: the job is retried, and no try of the 
 """
 
 import logging
+from contextlib import suppress
 from typing import NamedTuple
 from uuid import UUID
 
@@ -19,12 +20,14 @@ from solewatch.clinic import Clinic, Work
 from solewatch.db import now
 from solewatch.errors import Problem
 from solewatch.history.pictures import original
+from solewatch.http.problems import OUTAGES
 from solewatch.metrics import CRASHES, SCANS_FINISHED, STAGE_SECONDS
 from solewatch.patients import access
 from solewatch.sandbox import Crashed, Sandbox
 from solewatch.scans import results
 from solewatch.scans.previews import NewPreview
 from solewatch.scans.tables import UNFINISHED, Scan
+from solewatch.triage import alerts
 from solewatch.triage.refresh import refresh
 from solewatch.worker import child
 
@@ -90,19 +93,43 @@ def examine(
 def _commit(clinic: Clinic, scan_id: UUID, outcome: Outcome, preview: NewPreview) -> None:
     if isinstance(outcome, Examined):
         preview.write(outcome.preview)
+    try:
+        result = _store(clinic, scan_id, outcome, preview)
+    except OUTAGES:
+        raise
+    except Exception:  # another try would only repeat it
+        log.exception("A result could not be stored", extra={"fields": {"scan": str(scan_id)}})
+        result = _fail_without_triage(clinic, scan_id)
+    if result:
+        clinic.scan_finished.ring(scan_id)
+        SCANS_FINISHED.labels(result).inc()
+
+
+def _store(clinic: Clinic, scan_id: UUID, outcome: Outcome, preview: NewPreview) -> str | None:
+    """Says how the scan has finished, if it has."""
     with clinic.work() as work:
         try:
             scan = access.lock_owner(work, Scan, scan_id)
         except Problem:
-            return  # erased meanwhile
+            return None  # erased meanwhile
         if scan.status not in UNFINISHED or not _apply(work, scan, outcome):
-            return
-        preview.attach(work, scan_id)
+            return None
         audit.record(work, "scan.analyse", scan.patient_id, scan.id)
-        result = scan.failure_code or "done"
         refresh(work, scan.patient_id)
-    clinic.scan_finished.ring(scan_id)
-    SCANS_FINISHED.labels(result).inc()
+        preview.attach(work, scan_id)
+        return scan.failure_code or "done"
+
+
+def _fail_without_triage(clinic: Clinic, scan_id: UUID) -> str | None:
+    with suppress(Problem), clinic.work() as work:  # erased meanwhile
+        scan = access.lock_owner(work, Scan, scan_id)
+        scan.status, scan.failure_code = "failed", "triage_failed"
+        scan.failure_message = "The result could not be worked out. The foot team has been told."
+        alerts.raise_without_triage(work, scan)
+        with suppress(Exception), work.savepoint():  # it works if only the result was at fault
+            refresh(work, scan.patient_id)
+        return scan.failure_code
+    return None
 
 
 def _apply(work: Work, scan: Scan, outcome: Outcome) -> bool:

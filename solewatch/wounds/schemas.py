@@ -5,8 +5,8 @@ from uuid import UUID
 from pydantic import Field
 
 from solewatch.clinical.examination import Findings, Scores, Site
+from solewatch.clinical.record import WoundStatus
 from solewatch.fields import Input, Line, Output, PastDay, PastTime, Text
-from solewatch.wounds.tables import Status
 
 Side = Literal["left", "right"]
 Treatment = Literal[
@@ -26,7 +26,7 @@ class WoundChange(Input):
     site: Site | None = None
     label: Line | None = None
     onset: PastDay | None = None
-    status: Status | None = Field(None, description="Clinicians only")
+    status: WoundStatus | None = Field(None, description="Clinicians only")
     status_at: PastTime | None = Field(None, description="When the status changed; now by default")
     baseline_from: PastDay | None = Field(
         None, description="Clinicians only. The trend starts at the first visit from this day"
@@ -41,7 +41,7 @@ class NewTreatment(Input):
 
 class Event(Output):
     id: UUID
-    kind: Literal[Treatment, Status]
+    kind: Literal[Treatment, WoundStatus]
     at: datetime
     note: str | None
 
@@ -53,7 +53,7 @@ class WoundView(Output):
     site: Site | None
     label: str | None
     onset: date | None
-    status: Status
+    status: WoundStatus
     created_at: datetime
     baseline_from: date | None
     events: list[Event] = Field(description="Treatments and changes of status, oldest first")
@@ -77,5 +77,6 @@ class ExaminationView(Output):
     examined_at: datetime
     examiner: str | None
     findings: Findings
+    area_cm2: float | None = Field(description="As the examiner gave it")
     scores: Scores
     note: str | None

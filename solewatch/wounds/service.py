@@ -6,8 +6,9 @@ from uuid import UUID
 from sqlalchemy import select
 
 from solewatch.clinic import Work
+from solewatch.clinical.record import OPEN
 from solewatch.errors import not_found
-from solewatch.wounds.tables import OPEN, Examination, Wound, WoundEvent
+from solewatch.wounds.tables import Examination, Wound, WoundEvent
 
 
 def of_patient(work: Work, patient_id: UUID) -> list[Wound]:

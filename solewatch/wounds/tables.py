@@ -1,15 +1,13 @@
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import String
 from sqlalchemy.orm import Mapped, mapped_column
 
 from solewatch.clinical.examination import Site
-from solewatch.db import Base, Id, Stamp, part_of, refers_to
-
-Status = Literal["open", "healed", "recurred", "amputated"]
-OPEN: tuple[Status, ...] = ("open", "recurred")
+from solewatch.clinical.record import Opener, WoundStatus
+from solewatch.db import Base, Id, Seq, Stamp, part_of, refers_to
 
 
 class Wound(Base):
@@ -18,13 +16,14 @@ class Wound(Base):
     id: Mapped[Id]
     patient_id: Mapped[UUID] = part_of("patients.id")
     created_at: Mapped[Stamp]
-    opened_by: Mapped[Literal["photo", "patient", "clinician"]] = mapped_column(String)
+    seq: Mapped[Seq]
+    opened_by: Mapped[Opener] = mapped_column(String)
     side: Mapped[str | None]
     site: Mapped[Site | None] = mapped_column(String)
     label: Mapped[str | None]
     onset: Mapped[date | None]
     baseline_from: Mapped[date | None]
-    status: Mapped[Status] = mapped_column(String, default="open")
+    status: Mapped[WoundStatus] = mapped_column(String, default="open")
     """Worked out by triage, from the events and the photos."""
 
 
@@ -38,6 +37,7 @@ class WoundEvent(Base):
     kind: Mapped[str]
     at: Mapped[datetime]
     recorded_at: Mapped[Stamp]
+    seq: Mapped[Seq]
     note: Mapped[str | None]
     author_id: Mapped[UUID | None] = refers_to("users.id")
 
@@ -52,7 +52,11 @@ class Examination(Base):
     author_id: Mapped[UUID | None] = refers_to("users.id")
     examined_at: Mapped[datetime]
     recorded_at: Mapped[Stamp]
+    seq: Mapped[Seq]
     findings: Mapped[dict[str, Any]]
+    area_cm2: Mapped[float | None]
+    area_from_photo: Mapped[bool]
     scores: Mapped[dict[str, Any]]
+    """Triage keeps them in step with the wound's site and area."""
     note: Mapped[str | None]
     voided_at: Mapped[datetime | None]

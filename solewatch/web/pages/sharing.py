@@ -8,6 +8,7 @@ from fastapi import Response
 
 from solewatch.accounts import service as accounts
 from solewatch.accounts.routing import CurrentCall
+from solewatch.care import team
 from solewatch.clinic import Call
 from solewatch.fields import Paging
 from solewatch.patients import access, sharing
@@ -29,13 +30,13 @@ def access_page(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Respo
 
 @router.post("/patients/{patient_id}/access/{role}")
 def add_helper(page: CurrentPage, call: CurrentCall, patient_id: UUID, role: Helper) -> Response:
-    sharing.add(call, patient_id, role, page.typed["username"])
+    team.add(call, patient_id, role, page.typed["username"])
     return page.back(f"The {role} now has access.")
 
 
 @router.post("/patients/{patient_id}/access/{role}/remove")
 def remove_helper(page: CurrentPage, call: CurrentCall, patient_id: UUID, role: Helper) -> Response:
-    sharing.remove(call, patient_id, role, page.typed["username"])
+    team.remove(call, patient_id, role, page.typed["username"])
     if accounts.get(call, page.typed["username"]).id == call.actor.id:
         return page.go(HOME, "You no longer have access to that record.")
     return page.back(f"The {role} no longer has access.")

@@ -1,22 +1,19 @@
 """What each scan shows of each wound."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from statistics import fmean
 from typing import Literal
 from uuid import UUID
 
-from sqlalchemy import select
-
-from solewatch.clinic import Clinic, Work
-from solewatch.clinical.grades import Grade, worst_of
+from solewatch.clinical.grades import DEEP, Grade, worst_of
 from solewatch.clinical.healing import Reading, repeat_error
-from solewatch.scans.tables import Measurement, Scan
-from solewatch.wounds.tables import Examination
+from solewatch.clinical.record import Examination, Region, Scan
 
 Exclusion = Literal[
+    "duplicate",
     "not_analysed",
     "retake",
     "no_wound",
@@ -34,21 +31,24 @@ _grade = cache(Grade)  # a long series has few different ones
 class Sighting:
     scan: Scan
     wound_id: UUID | None
-    regions: Sequence[Measurement]
+    regions: Sequence[Region]
     whole_scan: bool = True
+    copy_of: Scan | None = None
+    """The scan that brought the same file first."""
 
     @cached_property
     def excluded(self) -> Exclusion | None:
         """Why it stays out of the trend."""
+        if self.copy_of:
+            return "duplicate"
         if self.scan.outcome is None:
             return "not_analysed"
         if self.scan.outcome == "retake":
             return "retake"
-        found_closed = self.scan.reviewed_at and not self.scan.clinician_grade
-        if not (self.regions or found_closed):
+        if not self.shows_wound:
             return "no_wound"
         if self.wound_id is None:
-            return "unplaced" if self.regions else "no_wound"
+            return "unplaced"
         if self.scan.date_doubtful:
             return "date_doubtful"
         if any(region.outline_error is None for region in self.regions):
@@ -57,10 +57,25 @@ class Sighting:
             return "cut_off"
         return "no_scale" if self.total("area_cm2") is None else None
 
-    def total(self, column: str) -> float | None:
-        values = [getattr(region, column) for region in self.regions]
+    @property
+    def shows_wound(self) -> bool:
+        """It has an outline, or a clinician has said that its wound has closed."""
+        return bool(self.regions or (self.scan.found_closed and self.wound_id))
+
+    @property
+    def is_sound(self) -> bool:
+        """It is no copy, and neither its date nor its wound is in doubt."""
+        return not (self.copy_of or self.scan.date_doubtful or self.scan.wound_assumed)
+
+    def total(self, field: str) -> float | None:
+        values = [getattr(region, field) for region in self.regions]
         return None if None in values else round(sum(values), 4)
 
+    def area_range(self) -> tuple[float, float] | None:
+        low, high = self.total("area_low_cm2"), self.total("area_high_cm2")
+        return (low, high) if low and high else None
+
+    @cached_property
     def reading(self) -> Reading | None:
         if self.excluded:
             return None
@@ -71,6 +86,8 @@ class Sighting:
             area_cm2=sum(areas),
             perimeter_cm=self.total("perimeter_cm"),
             error=fmean(errors, areas) if any(areas) else repeat_error(0, 0),
+            area_cm2_range=self.area_range(),
+            assumed=self.scan.wound_assumed,
         )
 
     def grade(self, examination: Examination | None = None) -> Grade | None:
@@ -86,9 +103,9 @@ class Sighting:
         return _grade(grade=worst, or_worse=False, confident=True, source="clinician")
 
     def model_grade(self) -> Grade | None:
+        """That of its outlines. A scan with none has the whole frame's."""
         scan = self.scan
-        estimates = [scan.model_grade] if self.whole_scan else [r.model_grade for r in self.regions]
-        worst = worst_of(estimates)
+        worst = worst_of([region.model_grade for region in self.regions] or [scan.model_grade])
         if worst is None:
             return None
         # The model states its confidence only for the scan's worst region.
@@ -100,27 +117,36 @@ class Sighting:
             source="model",
         )
 
-
-def examination_for(
-    clinic: Clinic, examinations: Iterable[Examination]
-) -> Callable[[Sighting], Examination | None]:
-    """Finds the last grading examination made for a photo, or else of its wound on its day."""
-    index: dict[tuple[UUID | None, object], Examination] = {}
-    for it in filter(examined_grade, examinations):
-        index[it.wound_id, it.scan_id] = it
-        if it.wound_id:
-            index[it.wound_id, clinic.day_of(it.examined_at)] = it
-
-    def find(seen: Sighting) -> Examination | None:
-        if not index:
+    def severe_estimate(self) -> int | None:
+        """A model's grade of 3 or worse, unless a clinician has given that part a lower one."""
+        scan = self.scan
+        if not scan.looked_deep:
             return None
-        return (
-            index.get((seen.wound_id, seen.scan.id))
-            or (index.get((None, seen.scan.id)) if seen.whole_scan else None)
-            or index.get((seen.wound_id, clinic.day_of(seen.scan.captured_at)))
-        )
+        parts = [(it.model_grade or 0, it.clinician_grade) for it in self.regions]
+        parts = parts or [(scan.model_grade or 0, None)]
+        if (scan.model_grade or 0) < DEEP:  # an earlier model said so, of any part of the photo
+            parts = [(DEEP, given) for _, given in parts]
+        standing = []
+        for estimate, given in parts:
+            given = scan.clinician_grade if given is None else given
+            if estimate >= DEEP and (given is None or given >= estimate):
+                standing.append(estimate)
+        return worst_of(standing)
 
-    return find
+
+def sightings_in(scans: Sequence[tuple[Scan, Sequence[Region]]]) -> list[Sighting]:
+    """A scan gives one for each wound in it."""
+    originals = _originals(scan for scan, _ in scans)
+    found = []
+    for scan, regions in scans:
+        by_wound = defaultdict(list)
+        for region in regions:
+            by_wound[region.wound_id].append(region)
+        original = originals[scan.sha256]
+        for wound_id, own in by_wound.items() or [(scan.wound_id, [])]:
+            copy_of = None if original is scan else original
+            found.append(Sighting(scan, wound_id, own, len(by_wound) < 2, copy_of))
+    return found
 
 
 def examined_grade(examination: Examination | None) -> Grade | None:
@@ -131,31 +157,10 @@ def examined_grade(examination: Examination | None) -> Grade | None:
     if at_least == 0 < at_most:
         return None
     complete = at_least == at_most
-    return Grade(grade=at_least, or_worse=not complete, confident=complete, source="examination")
+    return _grade(grade=at_least, or_worse=not complete, confident=complete, source="examination")
 
 
-def measurements_of(work: Work, scan: Scan) -> list[Measurement]:
-    if scan.analysis_id is None:
-        return []
-    query = select(Measurement).where(Measurement.analysis_id == scan.analysis_id)
-    return list(work.db.scalars(query.order_by(Measurement.region_id)))
-
-
-def of_patient(work: Work, patient_id: UUID) -> list[Sighting]:
-    """Oldest capture first, without voided scans. A scan gives one for each wound in it."""
-    # One query, so that a review which commits meanwhile is seen whole or not at all.
-    query = (
-        select(Scan, Measurement)
-        .outerjoin(Measurement, Measurement.analysis_id == Scan.analysis_id)
-        .where(Scan.patient_id == patient_id, Scan.voided_at.is_(None))
-        .order_by(Scan.captured_at, Scan.uploaded_at, Measurement.region_id)
-    )
-    regions: defaultdict[Scan, dict[UUID | None, list[Measurement]]] = defaultdict(dict)
-    for scan, row in work.db.execute(query):
-        on_wound = regions[scan].setdefault((row or scan).wound_id, [])
-        on_wound += [row] if row else []
-    return [
-        Sighting(scan, wound_id, rows, whole_scan=len(by_wound) == 1)
-        for scan, by_wound in regions.items()
-        for wound_id, rows in by_wound.items()
-    ]
+def _originals(scans: Iterable[Scan]) -> dict[str, Scan]:
+    """For each file, the first scan that did not fail."""
+    last_first = sorted(scans, key=lambda it: (it.status == "failed", it.upload_seq), reverse=True)
+    return {scan.sha256: scan for scan in last_first}
