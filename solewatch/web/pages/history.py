@@ -1,4 +1,4 @@
-"""A patient's wounds over time, and two visits side by side."""
+"""A patient's wounds over time."""
 
 from uuid import UUID
 
@@ -6,13 +6,9 @@ from fastapi import Response
 from sqlalchemy import select
 
 from solewatch.accounts.routing import CurrentCall
-from solewatch.care import wounds
-from solewatch.errors import not_found
-from solewatch.history import scan as scans
 from solewatch.history import series
 from solewatch.patients import service as patients
 from solewatch.scans.tables import Scan
-from solewatch.web import framing
 from solewatch.web.page import CurrentPage, Paged
 from solewatch.web.routing import page_router
 
@@ -30,32 +26,4 @@ def history_page(page: CurrentPage, call: CurrentCall, patient_id: UUID, paging:
         whole=whole,
         listed=listed,
         voided=call.db.scalars(voided.order_by(Scan.captured_at.desc())).all(),
-    )
-
-
-@router.get("/wounds/{wound_id}/compare")
-def comparison_page(
-    page: CurrentPage,
-    call: CurrentCall,
-    wound_id: UUID,
-    before: UUID | None = None,
-    after: UUID | None = None,
-) -> Response:
-    patient_id = wounds.get(call, wound_id).patient_id
-    wound = next(it for it in series.get(call, patient_id).wounds if it.id == wound_id)
-    entries = {entry.id: entry for entry in wound.scans}
-    if not entries or not {before, after} <= {None, *entries}:
-        raise not_found("photo of this wound")
-    measured = [entry for entry in wound.scans if entry.in_trend] or wound.scans
-    visits = []
-    for entry in entries[before or measured[0].id], entries[after or measured[-1].id]:
-        scan = scans.get(call, entry.id)
-        found = scan.analysis.regions if scan.analysis else []
-        visits.append((entry, scan, [it for it in found if it.id in entry.region_ids]))
-    return page.show(
-        "clinician/compare",
-        patient=patients.get(call, patient_id),
-        wound=wound,
-        visits=visits,
-        side_cm=framing.common_side_cm(*(regions for *_, regions in visits)),
     )

@@ -13,10 +13,10 @@ from solewatch.history.pictures import Kind
 from solewatch.history.router import picture_response
 from solewatch.patients import service as patients
 from solewatch.review import filing
-from solewatch.review.schemas import Move, Placement, RegionPlacement, Voiding
+from solewatch.review.schemas import Placement, RegionPlacement
 from solewatch.scans.tables import UNFINISHED
 from solewatch.web.forms import refused
-from solewatch.web.page import CurrentPage, Paged, Search
+from solewatch.web.page import CurrentPage
 from solewatch.web.pages.wounds import chosen_wound
 from solewatch.web.routing import page_router
 
@@ -82,30 +82,6 @@ def set_date(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
         raise refused({"captured_at": "Fill this in"})
     filing.place(call, scan_id, page.typed.parsed(Placement, captured_at=taken))
     return page.back("The date is saved.")
-
-
-@router.get("/scans/{scan_id}/move")
-def move_page(
-    page: CurrentPage, call: CurrentCall, scan_id: UUID, paging: Paged, q: Search = ""
-) -> Response:
-    scan = scans.get(call, scan_id)
-    call.require("clinician")
-    patient, found = patients.get(call, scan.patient_id), patients.search(call, q, paging)
-    return page.show("clinician/move", scan=scan, patient=patient, q=q, found=found)
-
-
-@router.post("/scans/{scan_id}/move")
-def move(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
-    if not page.typed["patient_id"]:
-        raise refused({"patient": "Choose whose photo this is"})
-    filing.move(call, scan_id, page.typed.parsed(Move))
-    return page.go(f"/app/scans/{scan_id}", "The photo is moved, with its warning signs.")
-
-
-@router.post("/scans/{scan_id}/void")
-def void(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
-    filing.void(call, scan_id, page.typed.parsed(Voiding))
-    return page.go(f"/app/scans/{scan_id}", "The photo is voided.")
 
 
 @router.post("/scans/{scan_id}/restore")

@@ -1,0 +1,45 @@
+"""Two visits of one wound, side by side."""
+
+from uuid import UUID
+
+from fastapi import Response
+
+from solewatch.accounts.routing import CurrentCall
+from solewatch.care import wounds
+from solewatch.errors import not_found
+from solewatch.history import scan as scans
+from solewatch.history import series
+from solewatch.patients import service as patients
+from solewatch.web import framing
+from solewatch.web.page import CurrentPage
+from solewatch.web.routing import page_router
+
+router = page_router()
+
+
+@router.get("/wounds/{wound_id}/compare")
+def comparison_page(
+    page: CurrentPage,
+    call: CurrentCall,
+    wound_id: UUID,
+    before: UUID | None = None,
+    after: UUID | None = None,
+) -> Response:
+    patient_id = wounds.get(call, wound_id).patient_id
+    wound = next(it for it in series.get(call, patient_id).wounds if it.id == wound_id)
+    entries = {entry.id: entry for entry in wound.scans}
+    if not entries or not {before, after} <= {None, *entries}:
+        raise not_found("photo of this wound")
+    measured = [entry for entry in wound.scans if entry.in_trend] or wound.scans
+    visits = []
+    for entry in entries[before or measured[0].id], entries[after or measured[-1].id]:
+        scan = scans.get(call, entry.id)
+        found = scan.analysis.regions if scan.analysis else []
+        visits.append((entry, scan, [it for it in found if it.id in entry.region_ids]))
+    return page.show(
+        "clinician/compare",
+        patient=patients.get(call, patient_id),
+        wound=wound,
+        visits=visits,
+        side_cm=framing.common_side_cm(*(regions for *_, regions in visits)),
+    )
