@@ -120,7 +120,7 @@ class Site:
         new = NewPatient(name=name, username=username, email=f"{username}@example.org", **details)
         with self.clinic.work() as work:
             profile = patients._create(work, new)  # with no password, which is slow to hash
-        person = self._log_in(username)
+        person = self.log_in(username)
         person.id = str(profile.id)
         person.path = f"/patients/{person.id}"
         if clinician:
@@ -146,9 +146,9 @@ class Site:
         username = unique(role)
         with self.clinic.work() as work:
             accounts.create(work, role, username.title(), username, f"{username}@example.org", None)
-        return self._log_in(username)
+        return self.log_in(username)
 
-    def _log_in(self, username):
+    def log_in(self, username):
         with self.clinic.work() as work:
             user = accounts.get(work, username)
             login = added(work.db, Login(user_id=user.id))

@@ -45,6 +45,7 @@ ALLOWED = {
     "GET /preview-model/{sha256}.onnx": LOGGED_IN,
     "GET /worklist": CLINICIANS,
     "GET /review-queue": CLINICIANS,
+    "GET /review-queue/next": CLINICIANS,
     "GET /patients/{patient_id}": MEMBERS,
     "PATCH /patients/{patient_id}": PATIENT | NURSE,
     "DELETE /patients/{patient_id}": PATIENT | ADMIN,
@@ -86,11 +87,15 @@ ALLOWED = {
     "PUT /scans/{scan_id}/scale": MEMBERS,
     "POST /scans/{scan_id}/reviews": NURSE,
     "POST /scans/{scan_id}/move": NURSE,
-    "POST /scans/{scan_id}/void": NURSE,
-    "DELETE /scans/{scan_id}/void": NURSE,
+    "POST /scans/{scan_id}/reviews/preview": NURSE,
+    "POST /scans/{scan_id}/void": MEMBERS,
+    "DELETE /scans/{scan_id}/void": MEMBERS,
+    "GET /patients/{patient_id}/corrections": MEMBERS,
+    "POST /patients/{patient_id}/corrections": MEMBERS,
+    "POST /corrections/{correction_id}/decision": NURSE,
     "GET /wounds/{wound_id}": MEMBERS,
     "PATCH /wounds/{wound_id}": MEMBERS,
-    "DELETE /wounds/{wound_id}": NURSE,
+    "DELETE /wounds/{wound_id}": MEMBERS,
     "POST /wounds/{wound_id}/events": NURSE,
     "DELETE /wounds/{wound_id}/events/{event_id}": NURSE,
     "DELETE /examinations/{examination_id}": NURSE,
@@ -144,7 +149,9 @@ class World:
         scan = patient.scan(2, fever=True)
         wound = nurse.submit(f"/wounds/{scan['wound_id']}/events", kind="dressing", at=days_ago(1))
         self.known = {"reason": "pus", "until": str(datetime.now(UTC).date())}
+        self.correction = {"kind": "withdraw_photo", "scan_id": scan["id"]}
         self.ids = {
+            "correction_id": patient.submit(f"{patient.path}/corrections", **self.correction)["id"],
             "patient_id": patient.id,
             "scan_id": scan["id"],
             "wound_id": wound["id"],
@@ -181,6 +188,8 @@ class World:
             "/reviews": {"version": 1},
             "/move$": {"patient_id": self.ids["patient_id"]},
             "/void": {"reason": "Wrong foot", "red_flags_too": True},
+            "/corrections$": self.correction,
+            "/decision": {"accept": False},
             "/wounds$": {"side": "left", "site": "toe"},
             "/events": {"kind": "offloading"},
             "/plan": {"photo_interval_days": 3},

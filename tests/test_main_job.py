@@ -40,11 +40,13 @@ def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings, clea
         photo, wound_px = clear_wound
         # The larger the marker is drawn, the smaller the same wound is.
         visits = {14: 4, 7: 5, 1: 6}
+        new_wound = {"side": "left", "site": "heel"}
+        wound_id = ok(patient.post(f"/patients/{patient_id}/wounds", json=new_wound))["id"]
         for days, px_per_mm in visits.items():
             reply = patient.post(
                 "/scans?wait=60",
                 files={"image": with_marker(photo, px_per_mm)},
-                data={"captured_at": days_ago(days)},
+                data={"captured_at": days_ago(days), "wound_id": wound_id},
             )
             assert reply.status_code == 201, reply.text
             assert reply.json()["analysis"]["scale"]["method"] == "marker"

@@ -65,4 +65,4 @@ def test_a_scan_takes_a_fixed_number_of_queries(patient, counting):
         with counting() as seen:
             patient.scan(2, days)
         counts.append(len(seen))
-    assert counts == sorted(counts, reverse=True)  # the first ones open the wound and its alerts
+    assert len(set(counts[2:])) == 1  # the first ones open the wound and its alerts

@@ -29,8 +29,8 @@ def test_a_healing_a_stalled_and_a_deteriorating_patient(site, nurse):
         return person.scan(area_cm2, day(week), wound_id=wounds[person.id], **CALM | more)
 
     # Hana's round wound starts at a radius of 20 mm, and its edge advances 1.5 mm a week.
-    # Her phone was offline, so her photos arrive in any order.
-    for week in random.Random(1).sample(WEEKS, len(WEEKS)):
+    # Her phone was offline, so her earlier photos arrive in any order.
+    for week in [*random.Random(1).sample(WEEKS[:-1], len(WEEKS) - 1), WEEKS[-1]]:
         photo(hana, week, math.pi * (20 - 1.5 * week) ** 2 / 100)
     # Sam's hovers about 4 cm², and is debrided to 7 cm² in week 6.
     nurse.submit(f"/wounds/{wounds[sam.id]}/events", kind="debridement", at=days_ago(day(6), 9))
@@ -39,7 +39,8 @@ def test_a_healing_a_stalled_and_a_deteriorating_patient(site, nurse):
     # Dov's shrinks for a month, then grows and deepens.
     dovs = [3, 2.4, 1.9, 1.45, 1.2, 1.25, 1.3, 2.4, 2.9, 3.3, 4.5, 5.2, 6]
     grades = [1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3]
-    risks = [photo(dov, week, dovs[week], grade=grades[week])["risk"] for week in WEEKS]
+    nurse.review(photo(dov, 0, dovs[0]))
+    scans = [photo(dov, week, dovs[week], grade=grades[week]) for week in WEEKS[1:]]
 
     trend = wound_of(nurse, hana)["trend"]
     assert trend["status"] == "healing"
@@ -62,14 +63,14 @@ def test_a_healing_a_stalled_and_a_deteriorating_patient(site, nurse):
     trend = wound_of(nurse, dov)["trend"]
     assert (trend["status"], trend["area_reduction_pct"]) == ("worsening", -100)
     assert (trend["four_week"]["reduction_pct"], trend["four_week"]["passed"]) == (60, True)
-    levels = [risk["level"] for risk in risks]
-    assert levels == ["prompt", *["monitor"] * 6, *["prompt"] * 5, "immediate"]
-    assert [week for week in WEEKS if "higher_grade" in risks[week]["reasons"]] == [9, 12]
+    levels = [scan["risk"]["level"] for scan in scans]
+    assert levels == [*["monitor"] * 6, *["prompt"] * 5, "immediate"]
+    assert [week for week, it in enumerate(scans, 1) if "higher_grade" in it["findings"]] == [9, 12]
 
     assert [
         (row["name"], row["level"], row["reasons"]) for row in nurse.read("/worklist")["items"]
     ] == [
-        ("Dov", "immediate", ["deep_ulcer_estimate", "new_ulcer", "higher_grade", "worsening"]),
+        ("Dov", "immediate", ["deep_ulcer_estimate", "higher_grade", "worsening"]),
         ("Hana", "prompt", ["new_ulcer"]),
         ("Sam", "prompt", ["new_ulcer", "four_week_check_failed"]),
     ]
@@ -79,8 +80,8 @@ def test_a_healing_a_stalled_and_a_deteriorating_patient(site, nurse):
         nurse.review(wound_of(nurse, person)["scans"][-1])
     ok(nurse.patch(f"/wounds/{wounds[hana.id]}", json={"status": "healed"}))
     assert [(row["name"], row["reasons"]) for row in nurse.read("/worklist")["items"]] == [
+        ("Dov", ["deep_ulcer_estimate", "worsening"]),
         ("Sam", ["four_week_check_failed"]),
-        ("Dov", ["worsening"]),
     ]
     assert nurse.read("/review-queue")["items"] == []
     assert hana.read(f"{hana.path}/dashboard")["risk"]["level"] == "routine"

@@ -46,7 +46,6 @@ def record(call: Call, patient_id: UUID, new: NewExamination) -> ExaminationView
 def file_with(call: Call, examination: Examination, scan: Scan) -> None:
     """For an examination whose photo has moved to another patient."""
     examination.patient_id, examination.wound_id = scan.patient_id, scan.wound_id
-    examination.seq = call.seq
     if not examination.voided_at:
         _follow_its_ulcer(call, examination)
 

@@ -36,7 +36,8 @@ class When(NamedTuple):
     @property
     def order(self) -> datetime:
         """For sorting. If the clock had been set back, the sequence stands in for the time."""
-        return self.seq if self.seq > self.entered_at and not self.backdated else self.at
+        clock_was_set_back = self.seq > self.entered_at
+        return self.seq if clock_was_set_back and not self.backdated else min(self.at, self.seq)
 
     def after(self, other: "When") -> bool:
         if self.backdated or other.backdated:

@@ -21,6 +21,8 @@ from solewatch.intake import service as intake
 from solewatch.review import service as reviews
 from solewatch.review.schemas import NewReview
 from solewatch.scans.tables import UNFINISHED
+from solewatch.triage import alerts
+from solewatch.triage import service as triage
 from solewatch.wounds.schemas import NewExamination, NewTreatment, NewWound
 
 _LONGEST_WAIT_S = 300
@@ -93,6 +95,9 @@ def _treat(
                 examined_at=at,
             )
             examinations.record(call, patient.id, new)
+            for alert in alerts.unresolved(call, patient.id):
+                if alert.reason == "ischaemia":
+                    triage.resolve(call, alert.id, "Seen by the vascular clinic that day.")
 
 
 def _send(

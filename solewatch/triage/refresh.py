@@ -2,11 +2,11 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, delete, select
 
 from solewatch.clinic import Clinic, Work
 from solewatch.clinical import record
@@ -132,10 +132,9 @@ def _store_scans(
     stored = work.db.execute(query.where(Scan.patient_id == patient_id, Scan.voided_at.is_(None)))
     for scan_id, *marks in stored.all():
         original = case.by_scan[scan_id][0].copy_of
-        reasons: Sequence[str] = in_order(found[scan_id]) if scan_id in found else []
+        reasons: list[str] = [*in_order(found[scan_id])] if scan_id in found else []
         answered_at = (marks[1] or case.record.now) if scan_id in decision.settled else None
-        if marks != [reasons, answered_at, original and original.id]:
-            changed = update(Scan).where(Scan.id == scan_id).values(reasons=reasons)
-            work.db.execute(
-                changed.values(answered_at=answered_at, duplicate_of=original and original.id)
-            )
+        decided = reasons, answered_at, original.id if original else None
+        if tuple(marks) != decided:  # only these are loaded whole, since a long record has many
+            scan = work.db.get_one(Scan, scan_id)
+            scan.reasons, scan.answered_at, scan.duplicate_of = decided

@@ -115,8 +115,8 @@ def _store(clinic: Clinic, scan_id: UUID, outcome: Outcome, preview: NewPreview)
         if scan.status not in UNFINISHED or not _apply(work, scan, outcome):
             return None
         audit.record(work, "scan.analyse", scan.patient_id, scan.id)
-        refresh(work, scan.patient_id)
         preview.attach(work, scan_id)
+        refresh(work, scan.patient_id)
         return scan.failure_code or "done"
 
 

@@ -19,7 +19,10 @@ from solewatch.clinical.bmi import Bmi, BmiClass, age_on, assess
         (160, 64, 25.0, "overweight", "overweight"),  # a hair under 25 in floating point
         (200, 110, 27.5, "overweight", "obesity_1"),
         (200, 120, 30.0, "obesity_1", "obesity_1"),
+        (200, 129.9, 32.5, "obesity_1", "obesity_1"),
+        (200, 130, 32.5, "obesity_1", "obesity_2"),
         (200, 140, 35.0, "obesity_2", "obesity_2"),
+        (200, 150, 37.5, "obesity_2", "obesity_3"),
         (200, 160, 40.0, "obesity_3", "obesity_3"),
     ],
 )

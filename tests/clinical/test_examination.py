@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from solewatch.clinical.examination import Findings, score
+from solewatch.clinical.examination import Findings, rises, score
 
 CLEAN = {
     "depth": "superficial",
@@ -114,8 +114,8 @@ def test_sinbad(changes, site, area_cm2, point):
         ((0, 0.49), "severe"),
         ((0.5, 0.695), "moderate"),
         ((0.7, 0.895), "mild"),
-        ((0.9, 1.4), "normal"),
-        ((1.41, 3), "incompressible"),
+        ((0.9, 1.3), "normal"),
+        ((1.31, 3), "incompressible"),
     ],
 )
 def test_ankle_brachial_class(indices, expected):
@@ -127,9 +127,9 @@ def test_ankle_brachial_class(indices, expected):
     ("changes", "concerns"),
     [
         ({}, []),
-        ({"depth": "bone"}, []),
+        ({"depth": "bone"}, ["reaches_bone"]),
         (INFECTED | {"redness_cm": 3}, ["infection"]),
-        (INFECTED | {"depth": "bone"}, ["deep_infection", "infection"]),
+        (INFECTED | {"depth": "bone"}, ["deep_infection", "infection", "reaches_bone"]),
         ({"abscess": True}, ["deep_infection", "infection"]),
         (
             INFECTED | {"temperature_c": 39, "pulse_per_min": 99},
@@ -137,6 +137,13 @@ def test_ankle_brachial_class(indices, expected):
         ),
         ({"gangrene": "partial"}, ["gangrene"]),
         ({"ankle_brachial_index": 0.4}, ["severe_ischaemia"]),
+        ({"ankle_brachial_index": 0.89}, ["ischaemia"]),
+        ({"ankle_brachial_index": 0.9}, []),
+        ({"reduced_blood_flow": True, "ankle_brachial_index": 1.5}, ["ischaemia"]),
+        ({"reduced_blood_flow": True, "depth": "intact"}, []),
+        ({"temperature_c": 35, "pulse_per_min": 130}, ["sepsis_signs"]),
+        ({"breaths_per_min": 30, "white_cells_per_nl": 3}, ["sepsis_signs"]),
+        ({"pulse_per_min": 130}, []),
         ({"foot_temperature_difference_c": 2}, []),
         ({"foot_temperature_difference_c": 2.1}, ["possible_charcot"]),
         ({"foot_temperature_difference_c": -2.1}, ["possible_charcot"]),
@@ -144,6 +151,22 @@ def test_ankle_brachial_class(indices, expected):
 )
 def test_concerns(changes, concerns):
     assert examine(changes).concerns == concerns
+
+
+@pytest.mark.parametrize(
+    ("series", "risen"),
+    [
+        ([{"depth": "superficial"}, {"depth": "tendon"}], [1]),
+        ([{"depth": "tendon"}, {"depth": "bone"}], [1]),  # Texas alone
+        ([INFECTED, INFECTED | {"redness_cm": 3}], [1]),  # the infection grade alone
+        ([{"depth": "bone"}, {"depth": "superficial"}, {"depth": "superficial"}], []),
+        ([{"sensation_lost": True}, {"depth": "superficial"}], []),
+        ([{"depth": "superficial"}, {"sensation_lost": True}, {"depth": "tendon"}], [2]),
+    ],
+)
+def test_a_grade_rises_against_the_last_examination_that_established_it(series, risen):
+    scores = [score(Findings(**findings), site=None, area_cm2=None) for findings in series]
+    assert list(rises(enumerate(scores))) == risen
 
 
 def test_a_fever_is_reported_with_no_sign_of_infection():

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from math import exp, pi, sqrt
 from random import Random
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.growth_alerts import BEFORE_DOUBLING, catch_rate, false_alert_rate
-from solewatch.clinical.healing import Reading, jumps, repeat_error, trend
+from solewatch.clinical.healing import Reading, jumps, repeat_error, shown_pct, trend
 
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 ERROR = 0.08  # two visits differ beyond it at a ratio of 1.25
@@ -274,3 +275,59 @@ def test_a_wound_that_only_shrinks_never_grew(areas):
     assert not any(visit.grew for visit in result.visits)
     if closure := result.projected_closure:
         assert result.latest.day < closure.earliest <= closure.on <= closure.latest
+
+
+@pytest.mark.parametrize(
+    ("areas", "grew"),
+    [
+        ([1, 6, 5, 4, 3, 2.2, 1.5], [1, 2]),  # 5 is within error of the peak
+        ([1, 6, 4, 6], [1, 3]),
+        ([1, 6, 4, 3, 3.5], [1]),
+        ([1, 6, 6, 6], [1, 2, 3]),
+    ],
+)
+def test_growth_ends_below_the_peak_and_then_counts_from_the_new_low(areas, grew):
+    found = follow(areas)
+    assert [week for week, visit in enumerate(found.visits) if visit.grew] == grew
+    assert (found.status == "worsening") == (len(areas) - 1 in grew)
+
+
+def test_a_closed_wound_has_no_projected_closure():
+    readings = [circle(7 * week, area) for week, area in enumerate(radii(20, 17, 14, 11))]
+    assert trend(readings, zone=ZoneInfo("UTC")).projected_closure
+    assert trend(readings, zone=ZoneInfo("UTC"), closed=True).projected_closure is None
+
+
+@pytest.mark.parametrize(
+    ("pct", "digits", "shown"),
+    [
+        (49.97, 1, 49.9),
+        (49.9, 0, 49),
+        (50, 0, 50),
+        (99.6, 0, 99),
+        (66.66, 1, 66.7),
+        (-49.97, 0, -50),
+    ],
+)
+def test_a_reduction_is_never_rounded_up_to_the_target(pct, digits, shown):
+    assert shown_pct(pct, digits) == shown
+
+
+@given(st.lists(st.tuples(st.floats(0.2, 9), st.booleans()), min_size=1, max_size=12))
+def test_assumed_photos_never_make_a_trend_look_better(series):
+    readings = [replace(circle(7 * n, area), assumed=it) for n, (area, it) in enumerate(series)]
+    zone, today = ZoneInfo("UTC"), on(7 * len(series))
+    known = trend([it for it in readings if not it.assumed], zone=zone, today=today)
+    found = trend(readings, zone=zone, today=today)
+
+    good_first = ["healing", "not_enough_data", "stalled", "worsening"]
+    assert good_first.index(found.status) >= good_first.index(known.status)
+    assert (found.area_reduction_pct or 0) <= (known.area_reduction_pct or 0)
+    assert found.behind_target >= known.behind_target
+    assert found.projected_closure in (None, known.projected_closure)
+    for check, known_check in [
+        (found.four_week, known.four_week),
+        (found.eight_week, known.eight_week),
+    ]:
+        assert check == known_check or not (known_check or check.passed)
+    assert [visit.assumed for visit in found.visits] == [it for _, it in series]

@@ -26,12 +26,13 @@ def full(site, nurse):
     patient.secret, patient.photo = secret, jpeg(comment=secret)
     wounds = f"{patient.path}/wounds"
     heel = patient.heel = patient.submit(wounds, side="left", site="heel", label=secret)["id"]
+    on_heel = {"wound_id": heel}
     tissue = Tissue(granulation_pct=70, fibrin_pct=30, other_pct=0)
     patient.scans = [
         patient.scan(4, days=28, photo=patient.photo, note=secret, **CALM),
-        patient.scan(analysis(circle(3)).model_copy(update={"tissue": tissue}), days=14),
-        patient.scan(analysis(circle(3), scaled=False), days=7),
-        patient.scan(2.5, days=1, grade=3, fever=True),
+        patient.scan(analysis(circle(3)).model_copy(update={"tissue": tissue}), days=14, **on_heel),
+        patient.scan(analysis(circle(3), scaled=False), days=7, **on_heel),
+        patient.scan(2.5, days=1, grade=3, fever=True, **on_heel),
     ]
     nurse.review(patient.scans[0], wagner_grade=2, message=secret)
     nurse.submit(f"/wounds/{heel}/events", kind="debridement", at=days_ago(20), note=secret)
@@ -40,6 +41,8 @@ def full(site, nurse):
     nurse.submit(f"{patient.path}/examinations", wound_id=heel, **examination)
     today = site.clinic.today().isoformat()
     nurse.submit(f"{patient.path}/known-findings", reason="gangrene", until=today, note=secret)
+    withdrawal = {"kind": "withdraw_photo", "scan_id": patient.scans[0]["id"], "note": secret}
+    patient.submit(f"{patient.path}/corrections", **withdrawal)
     patient.carer = site.carer(patient)
     with site.clinic.work() as work:
         added(work.db, Device(owner_id=uuid.UUID(patient.user_id), name=secret, calibration={}))

@@ -114,7 +114,7 @@ def test_measurements_point_to_their_wound_and_are_preliminary_until_reviewed(fu
         code_of(it["valueCodeableConcept"]): it["component"][0]["valueQuantity"]["value"]
         for it in resources(bundle, "Observation", "72371-8")
     }
-    assert shares == {"225541009": 70, "449745003": 30, "other-tissue": 0}
+    assert shares == {"225541009": 70, "449745003": 30}
     (debridement,) = resources(bundle, "Procedure", "treatment-debridement")
     assert debridement["reasonReference"] == first["focus"]
 

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.harness import ok, refused
 
 
@@ -55,3 +57,23 @@ def test_voiding_can_be_undone_and_the_alerts_come_back(patient, nurse):
     ok(nurse.delete(path))
     assert patient.reasons() == ["new_ulcer", "pus"]
     assert patient.read(f"{patient.path}/history")["wounds"][0]["scans"][0]["in_trend"]
+
+
+@pytest.mark.parametrize("examinations_too", [True, False])
+def test_a_moved_scans_reply_is_withdrawn_and_its_examination_moves(
+    site, patient, nurse, examinations_too
+):
+    right = site.patient(nurse)
+    scan = nurse.review(patient.scan(2), message="Gangrene: go to hospital")
+    findings = {"gangrene": "partial", "depth": "tendon"}
+    nurse.submit(f"{patient.path}/examinations", scan_id=scan["id"], findings=findings)
+    choice = {} if examinations_too else {"examinations_too": False}
+    nurse.submit(f"/scans/{scan['id']}/move", patient_id=right.id, **choice)
+
+    (reply,) = patient.read(f"{patient.path}/messages")["items"]
+    assert ("withdrawn" in reply["text"], "Gangrene" in reply["text"]) == (True, False)
+    assert nurse.read(f"{patient.path}/messages")["items"][0]["text"].startswith("Gangrene")
+    examined, other = (right, patient) if examinations_too else (patient, right)
+    assert ("gangrene" in examined.reasons(), "gangrene" in other.reasons()) == (True, False)
+    assert other.read(f"{other.path}/examinations") == []
+    assert len(patient.read(f"{patient.path}/wounds")) == (not examinations_too)

@@ -80,16 +80,20 @@ def test_a_false_wound_leaves_no_wound_record_behind(patient, nurse):
     assert patient.reasons() == []
 
 
-def test_no_wound_is_area_zero_only_once_reviewed(patient, nurse):
-    patient.scan(2, days=7)
-    scan = patient.scan(analysis(grade=0))
-    assert "wound_not_seen" in scan["risk"]["reasons"]
+@pytest.mark.parametrize("said", [{"wound_closed": True}, {"regions": []}])
+def test_no_wound_is_area_zero_only_when_a_clinician_says_that_it_closed(patient, nurse, said):
+    wound_id = patient.scan(2, days=7)["wound_id"]
+    scan = patient.scan(analysis(grade=0), wound_id=wound_id)
+    assert "wound_not_seen" in nurse.review(scan)["risk"]["reasons"]
     before = only_wound(nurse, patient)
     assert (before["scans"][1]["area_cm2"], before["scans"][1]["in_trend"]) == (None, False)
 
-    nurse.review(scan)
+    nurse.review(scan, wound_id=wound_id, **said)
     after = only_wound(nurse, patient)
     assert (after["trend"]["area_reduction_pct"], after["status"]) == (100, "open")
+
+    other = {"wound_id": nurse.wound(patient, site="toe")}
+    assert not ok(nurse.patch(f"/scans/{scan['id']}", json=other))["wound_closed"]
 
 
 def test_a_patient_sets_the_scale_later_but_not_after_a_review(patient, nurse):
@@ -122,14 +126,17 @@ def test_a_meaningless_outline_is_refused_and_changes_nothing(patient, nurse, ou
     assert patient.read(f"/scans/{scan['id']}") == scan
 
 
-def test_a_review_answers_only_the_scans_captured_up_to_it(patient, nurse):
-    first, second, third = (patient.scan(2, days=days, grade=3) for days in (3, 2, 1))
-    nurse.review(second, wagner_grade=3)
+def test_a_review_answers_only_the_ordinary_scans_captured_up_to_it(patient, nurse):
+    wound_id = patient.wound()
+    severe, _, reviewed, later = (
+        patient.scan(2, days=days, grade=grade, wound_id=wound_id)
+        for days, grade in [(4, 3), (3, 1), (2, 1), (1, 1)]
+    )
+    nurse.review(reviewed)
 
     (row,) = nurse.read("/worklist")["items"]
-    estimates = [alert for alert in row["alerts"] if alert["reason"] == "deep_ulcer_estimate"]
-    assert [alert["scan_id"] for alert in estimates] == [third["id"]]
-    assert "deep_ulcer_estimate" not in patient.read(f"/scans/{first['id']}")["risk"]["reasons"]
+    assert {alert["scan_id"] for alert in row["alerts"]} == {severe["id"]}
+    assert [it["scan_id"] for it in nurse.read("/review-queue")["items"]] == [later["id"]]
 
 
 def test_a_review_does_not_clear_a_fever(patient, nurse):

@@ -19,7 +19,7 @@ def test_the_first_wound_is_opened_and_the_next_photo_is_assumed_to_show_it(pati
     assert patient.read(f"/wounds/{first['wound_id']}")["side"] is None, "unknown, not guessed"
 
 
-def test_with_two_open_wounds_a_photo_waits_to_be_placed(patient):
+def test_with_two_open_wounds_a_photo_waits_to_be_placed(patient, nurse):
     patient.wound()
     toe = patient.wound(site="toe")
     scan = patient.scan(2)
@@ -28,6 +28,8 @@ def test_with_two_open_wounds_a_photo_waits_to_be_placed(patient):
 
     ok(patient.patch(f"/scans/{scan['id']}", json={"wound_id": toe}))
     assert areas(patient) == ([[], [2]], [])
+    assert "unplaced" in patient.reasons(), "only a clinician ends an alert"
+    nurse.review(scan)
     assert "unplaced" not in patient.reasons()
 
 
@@ -83,7 +85,7 @@ def test_after_healing_a_new_photo_is_not_assumed_to_be_the_old_wound(patient, n
     scan = patient.scan(1, days=1)
     assert patient.reasons() == ["new_ulcer", "unplaced"]
 
-    ok(patient.patch(f"/scans/{scan['id']}", json={"wound_id": wound_id}))
+    ok(nurse.patch(f"/scans/{scan['id']}", json={"wound_id": wound_id}))
     (wound,) = patient.read(f"{patient.path}/history")["wounds"]
     assert (wound["status"], patient.reasons()) == ("recurred", ["recurrence"])
     assert wound["trend"]["baseline"]["area_cm2"] == 1, "a new episode starts a new trend"

@@ -1,9 +1,11 @@
 import io
 from datetime import timedelta
+from unittest.mock import Mock
 from uuid import UUID
 
 import pytest
 from PIL import Image
+from sqlalchemy.exc import TimeoutError
 
 from solewatch import loose_blobs
 from solewatch.db import now
@@ -19,7 +21,7 @@ SEEN = analysis(circle(2))
 
 
 def stored(site):
-    return {blob.name for blob in site.clinic.blobs.store.list()}
+    return set(site.clinic.blobs.store.list())
 
 
 def previews_of(patient):
@@ -85,8 +87,8 @@ def test_the_sweep_takes_a_broken_jobs_preview_and_no_other(new_site, monkeypatc
     site = new_site()
     patient = site.patient()
     scan_id = ok(patient.upload())["id"]
-    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
-        patched.setattr(worker, "refresh", lambda *_: 1 / 0)
+    with monkeypatch.context() as patched, pytest.raises(TimeoutError):
+        patched.setattr(worker, "refresh", Mock(side_effect=TimeoutError))
         site.finish(scan_id, SEEN)
     site.finish(scan_id, SEEN)
     assert len(stored(site)) == 3
@@ -127,7 +129,7 @@ def test_rotation_reseals_previews_and_no_command_minds_a_lost_one(new_settings,
     values = new_settings()
     with opened(values) as site:
         patient, unlucky = site.patient(), site.patient()
-        scan_id, _ = patient.scan(2)["id"], unlucky.scan(2)
+        scan_id, _ = patient.scan(2, photo=PHOTO)["id"], unlucky.scan(2)
         (kept,), (lost,) = previews_of(patient), previews_of(unlucky)
         site.clinic.blobs.store.delete(lost)
     values |= {"keys": f"{new_key()},{keys_of(values)}"}

@@ -39,8 +39,8 @@ def test_a_first_photos_risk(patient, seen, flags, expected):
     assert "555 0100" in risk["advice"]
 
 
-def test_a_stable_wound_is_monitored_and_says_what_was_not_assessed(patient):
-    patient.scan(2, days=5)
+def test_a_stable_wound_is_monitored_and_says_what_was_not_assessed(patient, nurse):
+    nurse.review(patient.scan(2, days=5))
     risk = patient.scan(analysis(circle(2), scaled=False))["risk"]
     assert risk["reasons"] == ["open_wound", "area_not_measured", "red_flags_not_answered"]
     assert (risk["level"], "next photo is due" in risk["advice"]) == ("monitor", True)
@@ -108,7 +108,7 @@ def test_the_worklist_has_a_row_a_patient_most_urgent_and_longest_waiting_first(
 
 
 def test_time_alone_makes_a_photo_overdue_and_a_photo_ends_that(site, patient, nurse):
-    patient.scan(2, days=9)
+    wound_id = patient.scan(2, days=9)["wound_id"]
     ok(nurse.put(f"{patient.path}/plan", json={"photo_interval_days": 14}))
     assert "photo_overdue" not in patient.reasons()
     with site.clinic.work() as work:
@@ -118,9 +118,12 @@ def test_time_alone_makes_a_photo_overdue_and_a_photo_ends_that(site, patient, n
     watch_patients(site.clinic)
     assert "photo_overdue" in patient.reasons()
 
-    patient.scan(analysis(outcome="retake"))
+    patient.scan(analysis(outcome="retake"), wound_id=wound_id)
     assert "photo_overdue" in patient.reasons()
-    patient.scan(2)
+    assumed = patient.scan(2, days=1)
+    assert "photo_overdue" in patient.reasons(), "it may show another wound"
+    assert "photo_overdue" not in assumed["risk"]["reasons"], "the patient has done their part"
+    patient.scan(2, wound_id=wound_id)
     assert "photo_overdue" not in patient.reasons()
 
 
@@ -147,22 +150,27 @@ def test_a_late_photo_or_a_debridement_recomputes_the_trend(patient, nurse):
     assert "worsening" in patient.reasons()
 
 
-def test_a_models_rise_from_1_to_2_needs_two_visits(patient):
-    patient.scan(2, days=3, grade=1)
+def test_a_models_rise_from_1_to_2_needs_two_visits(patient, nurse):
+    nurse.review(patient.scan(2, days=3, grade=1))
     assert patient.scan(2, days=2, grade=2)["risk"]["level"] == "monitor"
     assert "higher_grade" in patient.scan(2, days=1, grade=2)["risk"]["reasons"]
 
 
-def test_a_deep_estimate_is_no_news_once_a_clinician_has_graded_it_so(patient, nurse):
-    nurse.review(patient.scan(2, days=3, grade=3), wagner_grade=3)
-    (alert,) = nurse.read(f"{patient.path}/alerts")["items"]
-    assert (alert["reason"], alert["acknowledged_by"]) == ("deep_infection", nurse.name)
+def test_a_severe_wound_under_care_alerts_at_each_photo_unless_it_is_marked_known(patient, nurse):
+    wound_id = nurse.review(patient.scan(2, days=3, grade=3), wagner_grade=3)["wound_id"]
+    alerts = nurse.read(f"{patient.path}/alerts")["items"]
+    assert {it["reason"]: it["acknowledged_by"] for it in alerts} == {
+        "deep_infection": nurse.name,
+        "deep_ulcer_estimate": nurse.name,
+    }
     resolve_all(nurse, patient)
-    second = patient.scan(2, days=2, grade=3)
-    assert second["risk"]["level"] == "monitor"
+    assert patient.scan(2, days=2, grade=3, wound_id=wound_id)["risk"]["level"] == "immediate"
 
-    nurse.review(second, wagner_grade=1)
-    assert patient.scan(2, days=1, grade=3)["risk"]["level"] == "immediate"
+    resolve_all(nurse, patient)
+    known = {"reason": "deep_ulcer_estimate", "until": days_ago(-9)[:10]}
+    nurse.submit(f"{patient.path}/known-findings", **known)
+    assert patient.scan(2, days=1, grade=3, wound_id=wound_id)["risk"]["level"] == "monitor"
+    assert "gangrene_estimate" in patient.scan(2, grade=4, wound_id=wound_id)["risk"]["reasons"]
 
 
 def test_a_known_finding_is_quiet_until_it_ends_and_anything_worse_is_not(patient, nurse):

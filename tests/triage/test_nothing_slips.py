@@ -56,13 +56,13 @@ def test_an_ulcer_that_only_the_grader_sees_is_not_routine(patient, nurse):
 
 @pytest.mark.parametrize("undo", ["move", "void"])
 def test_the_review_of_a_misfiled_photo_answers_nothing_for_good(site, patient, nurse, undo):
-    monday = patient.scan(2, days=3, grade=3)
+    monday = patient.scan(2, days=3)
     misfiled = nurse.review(patient.scan(2))
     assert patient.reasons() == []
     body = {"patient_id": site.patient(nurse).id} if undo == "move" else {"reason": "Not theirs"}
     nurse.submit(f"/scans/{misfiled['id']}/{undo}", **body)
-    assert patient.reasons() == ["deep_ulcer_estimate", "new_ulcer"]
-    assert patient.read(f"/scans/{monday['id']}")["risk"]["level"] == "immediate"
+    assert patient.reasons() == ["new_ulcer"]
+    assert patient.read(f"/scans/{monday['id']}")["risk"]["level"] == "prompt"
 
 
 def test_a_photo_that_arrives_after_a_review_is_not_answered_by_it(patient, nurse):
@@ -116,22 +116,22 @@ def test_placing_regions_keeps_the_clinicians_grade(patient, nurse):
     assert "gangrene" in patient.reasons()
 
 
-def test_lasting_gangrene_is_urgent_on_each_photo_and_alerts_once(patient, nurse):
-    for days in (2, 1):
-        scan = nurse.review(patient.scan(2, days=days), wagner_grade=4)
-    assert ("gangrene" in scan["risk"]["reasons"], patient.reasons().count("gangrene")) == (True, 1)
+def test_each_photo_graded_gangrene_has_an_alert_of_its_own(patient, nurse):
+    first, second = (nurse.review(patient.scan(2, days=days), wagner_grade=4) for days in (2, 1))
+    nurse.review(first, wagner_grade=2)
+    alerts = nurse.read(f"{patient.path}/alerts")["items"]
+    assert [it["scan_id"] for it in alerts if it["reason"] == "gangrene"] == [second["id"]]
 
 
 def test_writing_to_the_patient_again_does_not_undo_a_grade(patient, nurse):
-    first = nurse.review(patient.scan(2, days=2), wagner_grade=3)
-    patient.scan(2, days=1, grade=3)
-    nurse.review(first, message="How is it?")
-    assert "deep_ulcer_estimate" not in patient.reasons()
+    first = nurse.review(patient.scan(2, days=2, grade=3), wagner_grade=2)
+    assert nurse.review(first, message="How is it?")["grade"]["grade"] == 2
+    assert patient.reasons() == []
 
 
 def test_an_ulcer_found_at_an_examination_is_followed(patient, nurse):
     path = f"{patient.path}/examinations"
-    wound_id = nurse.submit(path, findings={"depth": "bone"})["wound_id"]
+    wound_id = nurse.submit(path, findings={"depth": "tendon"})["wound_id"]
     assert level(patient) == "monitor"
     ok(nurse.patch(f"/wounds/{wound_id}", json={"status": "healed"}))
     nurse.submit(path, wound_id=wound_id, findings={"depth": "superficial"})
@@ -161,8 +161,8 @@ def test_a_cameras_reset_clock_does_not_turn_growth_into_healing(site, patient):
 
     path = f"/scans/{scan['id']}"
     ok(patient.patch(path, json={"captured_at": days_ago(0)}))
-    assert patient.reasons() == ["new_ulcer", "worsening"]
-    refused(patient.patch(path, json={"captured_at": days_ago(30)}), 403)
+    assert patient.reasons() == ["date_doubtful", "new_ulcer", "worsening"]
+    refused(patient.patch(path, json={"captured_at": days_ago(30)}), 409, "scan_alerting")
 
 
 def test_a_known_finding_does_not_cover_a_new_wound(patient, nurse):
@@ -221,4 +221,5 @@ def test_a_fever_survives_a_sloppy_report(site, patient):
     assert "pus" in patient.submit(path, pus=True, cold_foot="")["risk"]["reasons"]
     for junk in (b"[1]", b"fever=true"):
         refused(patient.post(path, content=junk), 422)
-    assert "risk" not in refused(site.patient().post(path, json={"fever": True, "mood": 1}), 422)
+    of_stranger = refused(site.patient().post(path, json={"fever": True, "mood": 1}), 422)
+    assert of_stranger["risk"]["reasons"] == ["fever", "not_recorded"], "and none of the patient's"
