@@ -124,13 +124,10 @@ def report_cost() -> None:
         data = sample_file(kind, size, mode, options)
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             inspect_s, decode_s, peak = fresh.submit(measure, data).result()
-        estimate = inspect(data).decode_bytes
         print(
             f"{kind:<4} {mode:<4} {size[0] * size[1] / 1e6:3.0f} MP {len(data) / 2**20:4.1f} MB:  "
             f"inspect {1000 * inspect_s:4.1f} ms  decode {1000 * decode_s:4.0f} ms  "
-            f"peak {peak >> 20:4} MB  estimate {estimate >> 20:4} MB"
-            + "  TOO LOW"
-            * (peak > estimate)
+            f"peak {peak >> 20:4} MB"
         )
     data = sample_file(*CASES[0])
     strict, lenient = medians_ms(40, partial(decode, data), partial(decode, data, strict=False))

@@ -128,7 +128,7 @@ def _is_idle(clinic: Clinic) -> bool:
 
 
 def _stored(clinic: Clinic) -> set[UUID]:
-    return {UUID(blob.name) for blob in clinic.blobs.store.list()}
+    return {UUID(name) for name in clinic.blobs.store.list()}
 
 
 def _held(clinic: Clinic) -> set[UUID]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import pillow_heif
-from PIL import ExifTags, Image, ImageFile, JpegImagePlugin
+from PIL import ExifTags, Image, ImageFile
 
 from solewatch.analysis import containers, damage
 from solewatch.analysis.result import Frozen, ImageSize
@@ -26,9 +26,6 @@ _UNREADABLE = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, struct.
 _FIRST_YEAR = 2005
 # Encoders write about ten. Each one costs a pass over all the pixels.
 _MAX_JPEG_SCANS = 100
-# The peaks that benchmarks.decoding sees, with room for files of more than 8 bits.
-_BYTES_PER_PIXEL = {"PNG": 10, "WEBP": 18, "AVIF": 20, "HEIF": 20}
-_FIXED_BYTES = 48 * 2**20
 
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = None  # `inspect` has its own limits, and names them
@@ -48,7 +45,6 @@ class Header:
     media_type: str
     orientation: int  # the EXIF turn that the decoded pixels still need
     taken_at: datetime | None  # naive when the camera gave no offset
-    decode_bytes: int  # the estimated peak memory of `decode`
     lens: Lens
 
 
@@ -79,7 +75,6 @@ def inspect(data: bytes) -> Header:
             media_type=containers.MEDIA_TYPES[kind],
             orientation=orientation,
             taken_at=_taken_at(tags),
-            decode_bytes=_FIXED_BYTES + 2 * len(data) + _pixel_bytes(image, kind, scans),
             lens=Lens(
                 focal_mm=_positive(tags.get(ExifTags.Base.FocalLength)),
                 focal_35mm=_positive(tags.get(ExifTags.Base.FocalLengthIn35mmFilm)),
@@ -111,16 +106,6 @@ def _check_size(size: tuple[int, int], max_pixels: int) -> None:
             f"{max_pixels // 10**6} megapixels, and {MAX_SIDE_PX} pixels on a side.",
             413,
         )
-
-
-def _pixel_bytes(image: Image.Image, kind: containers.Format, scans: int) -> int:
-    pixels = math.prod(image.size)
-    if not isinstance(image, JpegImagePlugin.JpegImageFile):
-        return pixels * _BYTES_PER_PIXEL[kind]
-    # A JPEG is shrunk as it is read, but one in several scans is first held whole.
-    held = "progressive" in image.info or scans > 1
-    shrink = min(8, detail_shrink(image.size))
-    return pixels * 2 * len(image.getbands()) * held + 10 * pixels // shrink**2
 
 
 def _exif_tags(image: Image.Image) -> dict[int, object]:

@@ -105,7 +105,7 @@ def _photos(engine: Engine, blobs: Blobs, read: bool) -> Iterator[Finding]:
 
     # Scans come and go meanwhile, so only what holds both before and after counts.
     before, others = digests(), other_blobs()
-    stored = {blob.name for blob in blobs.store.list()} if blobs.store.is_set_up() else set()
+    stored = set(blobs.store.list()) if blobs.store.is_set_up() else set()
     lost = each_photo(list(before), verify) if read else before.keys() - stored
     others |= other_blobs()
     after = digests()

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Protocol
 
 from solewatch.storage.errors import DeletionPaused, KeyMissing, StorageUnavailable
@@ -12,12 +11,6 @@ from solewatch.storage.keys import Keyring, sealed_with
 UUID_PATTERN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # An unmounted volume or a wrong bucket must not pass for a store that lost its blobs.
 MARKER = ".solewatch-store"
-
-
-@dataclass(frozen=True)
-class StoredBlob:
-    name: str
-    modified_at: datetime
 
 
 class Store(Protocol):
@@ -40,8 +33,8 @@ class Store(Protocol):
 
     def exists(self, name: str) -> bool: ...
 
-    def list(self) -> Iterator[StoredBlob]:
-        """Every blob, in no order, and none of the other files that may share the place."""
+    def list(self) -> Iterator[str]:
+        """Every blob's name, in no order, and no other file that shares the place."""
 
 
 def checked_name(name: str) -> str:

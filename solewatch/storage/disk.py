@@ -3,12 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from solewatch.storage.blobs import MARKER, UUID_PATTERN, StoredBlob, checked_name
+from solewatch.storage.blobs import MARKER, UUID_PATTERN, checked_name
 from solewatch.storage.errors import BlobMissing, StorageUnavailable
 
 
@@ -65,15 +64,13 @@ class DiskStore:
                 return False
             return True
 
-    def list(self) -> Iterator[StoredBlob]:
+    def list(self) -> Iterator[str]:
         with self._outages():
             self._require_store()
             for subfolder in self.folder.glob("[0-9a-f][0-9a-f]/"):
                 for path in subfolder.iterdir():
                     if re.fullmatch(UUID_PATTERN, path.name):
-                        with suppress(FileNotFoundError):  # deleted or renamed meanwhile
-                            modified_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-                            yield StoredBlob(path.name, modified_at)
+                        yield path.name
 
     def _path(self, name: str) -> Path:
         return self.folder / checked_name(name)[:2] / name

@@ -9,7 +9,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from solewatch.errors import SetupError
-from solewatch.storage.blobs import MARKER, UUID_PATTERN, StoredBlob, checked_name
+from solewatch.storage.blobs import MARKER, UUID_PATTERN, checked_name
 from solewatch.storage.errors import BlobMissing, StorageUnavailable
 
 # Callers retry an outage themselves, so report it soon.
@@ -29,7 +29,6 @@ class S3Store:
         region: str | None,
         access_key: str | None,
         secret_key: str | None,
-        prefix: str = "",
         use_instance_role: bool = False,
     ) -> None:
         # Without keys boto3 searches for some, and ends at the cloud's metadata address.
@@ -38,7 +37,6 @@ class S3Store:
                 "S3 needs an access key and a secret key, unless the instance role is turned on."
             )
         self.bucket = bucket
-        self.prefix = f"{prefix.strip('/')}/".lstrip("/")
         self._region = region or "us-east-1"
         config = Config(
             connect_timeout=CONNECT_TIMEOUT_S,
@@ -72,12 +70,12 @@ class S3Store:
                 if _code(error) not in ("404", "NoSuchBucket"):
                     raise
                 self._create_bucket()
-            self._client.put_object(Bucket=self.bucket, Key=self.prefix + MARKER, Body=b"\n")
+            self._client.put_object(Bucket=self.bucket, Key=MARKER, Body=b"\n")
 
     def is_set_up(self) -> bool:
         with self._outages():
             try:
-                self._client.head_object(Bucket=self.bucket, Key=self.prefix + MARKER)
+                self._client.head_object(Bucket=self.bucket, Key=MARKER)
             except ClientError as error:
                 if _code(error) not in ("404", "NoSuchKey", "NoSuchBucket"):
                     raise
@@ -88,12 +86,12 @@ class S3Store:
         with self._outages():
             # SeaweedFS would make a lost bucket anew, and every older blob would seem missing.
             self._client.head_bucket(Bucket=self.bucket)
-            self._client.put_object(Bucket=self.bucket, Key=self._key(name), Body=sealed)
+            self._client.put_object(Bucket=self.bucket, Key=checked_name(name), Body=sealed)
 
     def read(self, name: str) -> bytes:
         with self._outages():
             try:
-                reply = self._client.get_object(Bucket=self.bucket, Key=self._key(name))
+                reply = self._client.get_object(Bucket=self.bucket, Key=checked_name(name))
             except ClientError as error:
                 self._confirm_missing(error)
                 raise BlobMissing(f"{name} is not in the bucket {self.bucket}.") from None
@@ -102,28 +100,24 @@ class S3Store:
 
     def delete(self, name: str) -> None:
         with self._outages():
-            self._client.delete_object(Bucket=self.bucket, Key=self._key(name))
+            self._client.delete_object(Bucket=self.bucket, Key=checked_name(name))
 
     def exists(self, name: str) -> bool:
         with self._outages():
             try:
-                self._client.head_object(Bucket=self.bucket, Key=self._key(name))
+                self._client.head_object(Bucket=self.bucket, Key=checked_name(name))
             except ClientError as error:
                 self._confirm_missing(error)
                 return False
             return True
 
-    def list(self) -> Iterator[StoredBlob]:
+    def list(self) -> Iterator[str]:
         with self._outages():
             paginator = self._client.get_paginator("list_objects_v2")
-            for page in paginator.paginate(Bucket=self.bucket, Prefix=self.prefix):
+            for page in paginator.paginate(Bucket=self.bucket):
                 for entry in page.get("Contents", ()):
-                    name = entry["Key"].removeprefix(self.prefix)
-                    if re.fullmatch(UUID_PATTERN, name):
-                        yield StoredBlob(name, entry["LastModified"])
-
-    def _key(self, name: str) -> str:
-        return self.prefix + checked_name(name)
+                    if re.fullmatch(UUID_PATTERN, entry["Key"]):
+                        yield entry["Key"]
 
     def _create_bucket(self) -> None:
         # S3 refuses a request that names its default region.

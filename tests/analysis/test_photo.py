@@ -120,12 +120,6 @@ def test_a_corrupt_file_is_read_or_refused_but_never_crashes(kind):
     assert refused
 
 
-def test_a_progressive_jpeg_is_expected_to_need_more_memory():
-    picture = Image.new("RGB", (4000, 3000))
-    plain, progressive = (photo.inspect(encode(picture, progressive=p)) for p in (False, True))
-    assert progressive.decode_bytes - plain.decode_bytes > 4000 * 3000 * 3
-
-
 @pytest.mark.parametrize("size", [(8000, 6000), (12000, 9000)])
 def test_a_huge_jpeg_gives_an_ordinary_working_copy(size):
     decoded = photo.decode(encode(Image.new("L", size, 90)))

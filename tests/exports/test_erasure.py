@@ -32,7 +32,7 @@ def tables_holding(site, *texts):
 
 
 def stored(site, patient):
-    names = {blob.name for blob in site.clinic.blobs.store.list()}
+    names = set(site.clinic.blobs.store.list())
     return names & {scan["id"] for scan in patient.scans}
 
 

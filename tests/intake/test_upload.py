@@ -16,7 +16,7 @@ from tests.photos import exif
 
 
 def blobs(site):
-    return {blob.name for blob in site.clinic.blobs.store.list()}
+    return set(site.clinic.blobs.store.list())
 
 
 def scan_count(site, patient):

@@ -25,7 +25,7 @@ from tests.processes import wait_for
 def photos_in(site):
     with site.clinic.work() as work:
         blobs, derived = site.clinic.blobs, previews.blob_names(work)
-    return {it.name: blobs.get(it.name) for it in blobs.store.list() if it.name not in derived}
+    return {name: blobs.get(name) for name in blobs.store.list() if name not in derived}
 
 
 def add_scan(patient):

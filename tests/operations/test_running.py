@@ -193,7 +193,7 @@ def test_job_rows_hold_ids_alone(day):
 def test_no_photo_token_or_password_is_stored_in_the_clear(day):
     with opened(day.values) as site:
         blobs = site.clinic.blobs
-        opened_blobs = [blobs.get(blob.name) for blob in blobs.store.list()]  # previews among them
+        opened_blobs = [blobs.get(name) for name in blobs.store.list()]  # previews among them
         assert opened_blobs.count(PHOTO) == 2
     secrets = [text for text in private(day) if text != keys_of(day.values).strip()]
     if day.composed:

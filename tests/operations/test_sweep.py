@@ -12,7 +12,7 @@ from tests.operations.helpers import keys_of, opened
 
 
 def stored(site):
-    return {blob.name for blob in site.clinic.blobs.store.list()}
+    return set(site.clinic.blobs.store.list())
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """What both stores promise."""
 
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
 from random import Random
 from uuid import uuid4
 
@@ -21,7 +20,7 @@ def blobs(request, tmp_path):
     if request.param == "disk":
         store = DiskStore(tmp_path / "photos")
     else:
-        store = request.getfixturevalue("s3").store("blobs", prefix=uuid4().hex)
+        store = request.getfixturevalue("s3").store()
     store.check()
     return Blobs(store, Keyring.parse(KEY))
 
@@ -55,13 +54,11 @@ def test_deleting_twice_is_no_error(blobs):
         blobs.get(NAME)
 
 
-def test_the_listing_has_each_blob_and_its_age(blobs):
+def test_the_listing_has_each_blob(blobs):
     blobs.put(NAME, b"one")
     blobs.put(OTHER, b"two")
     blobs.store.check()
-    listed = list(blobs.store.list())
-    assert sorted(blob.name for blob in listed) == sorted([NAME, OTHER])
-    assert all(abs(datetime.now(UTC) - blob.modified_at) < timedelta(minutes=5) for blob in listed)
+    assert sorted(blobs.store.list()) == sorted([NAME, OTHER])
 
 
 def test_after_rotation_the_old_key_is_not_needed(blobs):
@@ -84,7 +81,7 @@ def test_racing_writers_leave_one_whole_blob(blobs):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda data: blobs.put(NAME, data), versions))
     assert blobs.get(NAME) in versions
-    assert [blob.name for blob in blobs.store.list()] == [NAME]
+    assert list(blobs.store.list()) == [NAME]
 
 
 @pytest.mark.parametrize("name", ["", "../photo", f"{NAME}/x", f"{NAME}\n", "A" + NAME[1:]])

@@ -74,4 +74,4 @@ DiskStore(pathlib.Path({str(store.folder)!r})).write({NAME!r}, b"second")
 def test_other_files_are_not_listed(store):
     (store.folder / "lost+found").mkdir()
     (store.folder / NAME[:2] / ".DS_Store").touch()
-    assert [blob.name for blob in store.list()] == [NAME]
+    assert list(store.list()) == [NAME]

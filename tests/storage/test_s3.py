@@ -30,14 +30,13 @@ def test_a_wrong_secret_is_an_outage(s3, assert_outage):
     assert_outage(s3.store("blobs", secret_key="wrong"), NAME)
 
 
-def test_stores_that_share_a_bucket_list_only_their_own(s3):
-    bucket = f"test-{uuid4().hex}"
-    stores = {str(uuid4()): s3.store(bucket, prefix=prefix) for prefix in ("", "a", "/a/b/", "ab")}
-    for name, store in stores.items():
-        store.check()
-        store.write(name, b"sealed")
-    for name, store in stores.items():
-        assert [blob.name for blob in store.list()] == [name]
+def test_other_objects_in_the_bucket_are_not_listed(s3):
+    store = s3.store()
+    store.check()
+    store.write(NAME, b"sealed")
+    for key in ("notes.txt", f"a/{uuid4()}"):
+        store._client.put_object(Bucket=store.bucket, Key=key, Body=b"other")
+    assert list(store.list()) == [NAME]
 
 
 def test_a_blob_outlives_a_killed_server_and_never_seems_missing(s3, assert_outage):
