@@ -3,20 +3,20 @@
 The content reaches the template as JSON, so nobody's text is ever read as markup.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from importlib import metadata, resources
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
 
-# Wheels of Noto Sans. Only their font files are read; none of their code is run.
-_FONT_PACKAGES = "manimgx-fonts", "manimgx-fonts-cjk"
+_FONTS = Path(__file__).with_name("fonts")  # written by requirements/fonts.py
 _CACHED_DOCUMENTS = 11
-_MAIN_FONT = "NotoSans[wght].ttf"
+_MAIN_FONT = "NotoSans-Regular.ttf"
 # Besides marks: a joiner and what follows it, the Thai and Lao vowel "am", and skin tones.
 _ATTACHES = re.compile(r"[\u200d\u0e33\u0eb3\U0001f3fb-\U0001f3ff]|(?<=\u200d).")
 _TOO_LONG_FOR_A_COLUMN = re.compile(r"([!-~\u00c0-\u052f]{20})(?=[!-~\u00c0-\u052f]{10})")
@@ -73,7 +73,8 @@ def _clusters(line: str) -> Iterator[str]:
 
 
 def _shown_or_spelt(cluster: str) -> str:
-    if _can_be_drawn(_INVISIBLE.sub("", cluster)):
+    parts = cluster, *cluster.split("\u200d")  # Typst may break a cluster after a joiner
+    if all(_can_be_drawn(_INVISIBLE.sub("", part)) for part in parts):
         return cluster
     base = cluster[0] if _can_be_drawn(cluster[0]) else ""
     return base + "".join(f"[U+{ord(character):04X}]" for character in cluster[len(base) :])
@@ -82,35 +83,27 @@ def _shown_or_spelt(cluster: str) -> str:
 def _can_be_drawn(cluster: str) -> bool:
     if not cluster:
         return True
-    needed, base = set(map(ord, cluster)), ord(cluster[0])
-    if unicodedata.category(cluster[0]) == "Cc":
+    needed, base = set(cluster), cluster[0]
+    if unicodedata.category(base) == "Cc":
         return False
-    main = next(file for file in _font_files() if file.name == _MAIN_FONT)
-    if base in _characters_in(main):
-        return needed <= _characters_in(main)
+    fonts = _characters_by_font()
+    if base in fonts[_MAIN_FONT]:
+        return needed <= fonts[_MAIN_FONT]
     # Typst falls back on any font that has the first character, whatever follows it.
-    candidates = [held for held in map(_characters_in, _font_files()) if base in held]
+    candidates = [held for held in fonts.values() if base in held]
     return bool(candidates) and all(needed <= held for held in candidates)
 
 
 @cache
-def _font_files() -> list[Path]:
-    files = (file for package in _FONT_PACKAGES for file in metadata.files(package) or ())
-    return [Path(file.locate()) for file in files if file.suffix in (".ttf", ".ttc")]
-
-
-@cache
-def _characters_in(font_file: Path) -> frozenset[int]:
-    from fontTools.ttLib import TTFont
-
-    with TTFont(font_file, fontNumber=0, lazy=True) as font:
-        font.setGlyphOrder([str(n) for n in range(font["maxp"].numGlyphs)])  # names are slow
-        return frozenset(font.getBestCmap())
+def _characters_by_font() -> dict[str, set[str]]:
+    listed = json.loads((_FONTS / "characters.json").read_bytes())
+    return {font: set(characters) for font, characters in listed.items()}
 
 
 @cache
 def _fonts() -> Any:
     import typst
 
-    folders = sorted({str(file.parent) for file in _font_files()})
-    return typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=folders)
+    return typst.Fonts(
+        include_system_fonts=False, include_embedded_fonts=False, font_paths=[_FONTS]
+    )

@@ -23,6 +23,19 @@ NAMES = [
     "علی\u200cرضا",  # noqa: RUF001
     "Ọláyẹ́mí",
     "สมศักดิ์ น้ำใจ",
+    "Արամ Խաչատրյան",
+    "გიორგი",
+    "ኃይሌ ገብረሥላሴ",
+    "ਗੁਰਪ੍ਰੀਤ ਸਿੰਘ",
+    "શ્રી પટેલ",
+    "ପଟ୍ଟନାୟକ",
+    "శ్రీనివాస్",
+    "ಕೃಷ್ಣ",
+    "കൃഷ്ണൻ",
+    "ສົມສັກ",
+    "សុខ ស្រីពៅ",
+    "အောင်ဆန်း",
+    "髙橋 𠮷田 张伟",
     "王小明",
     "山田さくら",
     "김민준",
@@ -47,7 +60,7 @@ def photo_count(pages):
 def set_strictly(text):
     """PDF/A forbids the glyph that stands for a missing one, so this raises if a box would show."""
     compiler = typst.Compiler(font_paths=typesetting._fonts())
-    source = b'#text(font: "Noto Sans", sys.inputs.text)'
+    source = b'#text(font: "Noto Sans")[#sys.inputs.text #strong(sys.inputs.text)]'
     return compiler.compile(source, sys_inputs={"text": text}, pdf_standards=["a-2b"])
 
 
@@ -142,5 +155,6 @@ def test_a_character_with_no_glyph_is_spelt_out():
 
 @given(st.text(st.characters(max_codepoint=0x1FFFF, exclude_categories=["Cs"]), max_size=60))
 @example("\u267d\u20e2 1\u06ec \u0a35\U0001f3fb \u062f\u200d\U0001f62c \u24b9\u0e33")
+@example("\u09f3\u200d|\u0952")
 def test_no_text_prints_a_box(typed):
     set_strictly(typesetting.printable(typed))
