@@ -1,5 +1,6 @@
 """A patient's record, arranged wound by wound."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -178,11 +179,18 @@ class Course:
 
     def area_near(self, moment: datetime) -> float | None:
         """That of the nearest photo within a week which is known to show this wound."""
+        first, last = (
+            bisect(self.sightings, moment + side * _AREA_HOLDS_FOR, key=_captured_at)
+            for side in (-1, 1)
+        )
         near = [
             (abs(seen.reading.captured_at - moment), seen.reading.area_cm2)
-            for seen in self.sightings
-            if abs(seen.scan.captured_at - moment) <= _AREA_HOLDS_FOR
-            and seen.reading
+            for seen in self.sightings[first:last]
+            if seen.reading
             and not (seen.reading.assumed and seen.reading.area_cm2 < 1)  # it would spare a point
         ]
         return min(near)[1] if near else None
+
+
+def _captured_at(seen: Sighting) -> datetime:
+    return seen.scan.captured_at

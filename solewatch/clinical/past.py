@@ -1,5 +1,6 @@
 """Old records that a later review, examination or closing has overtaken. They raise no alert."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -32,9 +33,7 @@ class Past:
         when, is_estimate = origin.when, origin.kind == "photo" and not origin.judged_by
         seq = self._case.by_scan[origin.id][0].scan.result_seq if is_estimate else when.seq
         trusted = origin.date_is_sure and when.backdated
-        for later in self._assessments:
-            if wound_id and later.wound_id not in (wound_id, None):
-                continue
+        for later in self._assessments[wound_id]:
             alike = is_estimate and wound_id and later.wound_id
             if later.of_photo and not alike and later.when.at - when.at < _UNLIKE_PHOTO_AFTER:
                 continue
@@ -48,9 +47,13 @@ class Past:
         return all(self.holds(origin_of(seen.scan), seen.wound_id) for seen in parts)
 
     @cached_property
-    def _assessments(self) -> list[_Assessment]:
-        """Latest first."""
-        return sorted(self._find_assessments(), key=lambda it: it.when.order, reverse=True)
+    def _assessments(self) -> defaultdict[UUID | None, list[_Assessment]]:
+        """Those that bear on each wound, and on none. Latest first, so that a search ends soon."""
+        found = defaultdict(list)
+        for it in sorted(self._find_assessments(), key=lambda it: it.when.order, reverse=True):
+            for wound_id in [None, it.wound_id] if it.wound_id else [None, *self._case.courses]:
+                found[wound_id].append(it)
+        return found
 
     def _find_assessments(self) -> Iterator[_Assessment]:
         for seen in self._case.sightings:

@@ -134,7 +134,7 @@ def _store_scans(
         original = case.by_scan[scan_id][0].copy_of
         reasons: list[str] = [*in_order(found[scan_id])] if scan_id in found else []
         answered_at = (marks[1] or case.record.now) if scan_id in decision.settled else None
-        decided = reasons, answered_at, original.id if original else None
-        if tuple(marks) != decided:  # only these are loaded whole, since a long record has many
+        duplicate_of = original.id if original else None
+        if marks != [reasons, answered_at, duplicate_of]:  # only these are loaded whole
             scan = work.db.get_one(Scan, scan_id)
-            scan.reasons, scan.answered_at, scan.duplicate_of = decided
+            scan.reasons, scan.answered_at, scan.duplicate_of = reasons, answered_at, duplicate_of
