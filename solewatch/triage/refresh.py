@@ -130,11 +130,12 @@ def _store_scans(
         found[finding.scan_id].append(finding.reason)
     query = select(Scan.id, Scan.reasons, Scan.answered_at, Scan.duplicate_of)
     stored = work.db.execute(query.where(Scan.patient_id == patient_id, Scan.voided_at.is_(None)))
-    for scan_id, *marks in stored.all():
+    for row in stored.all():
+        scan_id = row.id
         original = case.by_scan[scan_id][0].copy_of
         reasons: list[str] = [*in_order(found[scan_id])] if scan_id in found else []
-        answered_at = (marks[1] or case.record.now) if scan_id in decision.settled else None
+        answered_at = (row.answered_at or case.record.now) if scan_id in decision.settled else None
         duplicate_of = original.id if original else None
-        if marks != [reasons, answered_at, duplicate_of]:  # only these are loaded whole
+        if row[1:] != (reasons, answered_at, duplicate_of):  # only these are loaded whole
             scan = work.db.get_one(Scan, scan_id)
             scan.reasons, scan.answered_at, scan.duplicate_of = reasons, answered_at, duplicate_of
