@@ -72,9 +72,9 @@ def review(run, dice, photo, change="keep"):
             step.written.append((new.message, _messages(run)))
 
 
-def correct(run, dice, who, photo):
+def correct(run, dice, who, photo, kind=None):
     """By the direct routes, which refuse a patient or carer wherever a clinician must decide."""
-    asked = _some_correction(run, dice, photo)
+    asked = _some_correction(run, dice, photo, kind)
     shown = asked.model_dump(exclude_none=True, exclude={"scan_id", "kind"})
     signs_too = dice.choice([False, True]) if who in CLINICIANS else False
     if asked.kind == "withdraw_photo":
@@ -89,8 +89,8 @@ def correct(run, dice, who, photo):
         _applied(step, asked, signs_too)
 
 
-def ask(run, dice, who, photo):
-    asked = _some_correction(run, dice, photo)
+def ask(run, dice, who, photo, kind=None):
+    asked = _some_correction(run, dice, photo, kind)
     if (wound_id := some_wound(run, dice)) and rarely(dice, True, 8):
         asked, photo = NewCorrection(kind="remove_wound", wound_id=wound_id), None
     shown = asked.model_dump(exclude_none=True, exclude={"scan_id"})
@@ -142,9 +142,9 @@ def move(run, dice, photo):
                 found.photo = None
 
 
-def _some_correction(run, dice, photo):
+def _some_correction(run, dice, photo, kind):
     kinds = ["change_wound", "change_date", "withdraw_photo"]
-    kind = dice.choice(kinds + ["change_scale"] * 2 * bool(photo.ulcers))
+    kind = kind or dice.choice(kinds + ["change_scale"] * bool(photo.ulcers))
     wound_id, length_mm = some_wound(run, dice), dice.choice([100, 25, 50])
     given = {
         "change_wound": {"wound_id": None if rarely(dice, True) else wound_id},

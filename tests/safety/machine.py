@@ -18,14 +18,15 @@ from tests.safety.log import CLINICIANS, LAY
 from tests.safety.photos import ANYTHING, MILD, rarely
 from tests.safety.steps import Steps
 
-DICE = st.randoms(use_true_random=False)
+# Hypothesis picks and shrinks the steps. Its own choices within one would favour the first option.
+DICE = st.randoms(use_true_random=True)
 _JUMPS_H = (2, -2, 0.2, -0.2, 48, -72, 8 * 24, 29 * 24, 120 * 24, -60 * 24)
 
 
 # After ten sequences Hypothesis mostly varies those it has tried, so each batch starts afresh.
 _BATCH = settings(
-    max_examples=10,
-    stateful_step_count=15,
+    max_examples=9,
+    stateful_step_count=12,
     deadline=None,
     database=None,
     derandomize=False,
@@ -75,8 +76,12 @@ class Clinic(RuleBasedStateMachine):
     @initialize(dice=DICE)
     def enrol(self, dice):
         self.run = run = Steps(self.world, dice.choice([CLINICIANS, CLINICIANS[:1]]))
-        if not rarely(dice, True):
-            photos.send(run, dice, "patient", dice.choice([MILD, ANYTHING]))
+        # Most faults need a history, and a few random steps seldom build one.
+        for _ in range(dice.choice([0, 1, 1, 2, 2, 2])):
+            run.wait(timedelta(days=dice.choice([2, 7, 28])))
+            photos.send(run, dice, "patient", dice.choice([MILD, MILD, ANYTHING]))
+        if run.view.wounds and rarely(dice, True):
+            care.close_or_reopen(run, dice, "nurse")
 
     @rule(dice=DICE)
     def patient_follows_up(self, dice):
@@ -106,6 +111,12 @@ class Clinic(RuleBasedStateMachine):
         self._correct(dice, dice.choice(LAY), [filing.correct, filing.ask, filing.ask])
         if self.run.asked and self.run.clinicians and rarely(dice, True, 2):
             filing.decide(self.run, dice)
+
+    @_when(lambda run: any(it.ulcers for it in run.photos))
+    def patient_rescales(self, dice):
+        photo = dice.choice([it for it in self.run.photos if it.ulcers])
+        way = dice.choice([filing.correct, filing.ask])
+        way(self.run, dice, dice.choice(LAY), photo, "change_scale")
 
     @_when(lambda run: run.clinicians and run.log.photos)
     def clinician_corrects(self, dice):

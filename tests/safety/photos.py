@@ -31,8 +31,7 @@ _GRADES = {
 
 
 def rarely(dice, value, one_in=4):
-    """Shrinks to None."""
-    return value if dice.randrange(one_in) == one_in - 1 else None
+    return value if dice.randrange(one_in) == 0 else None
 
 
 def some_wound(run, dice):
