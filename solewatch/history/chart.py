@@ -171,6 +171,8 @@ def _worst_grade_by_day(wound: WoundHistory, zone: ZoneInfo) -> dict[date, Grade
     """A person's grade outranks the model's of the same day."""
     by_day: dict[date, Grade] = {}
     for scan in wound.scans:
+        if scan.not_in_trend_because in ("date_doubtful", "duplicate"):
+            continue  # a wrong date would stretch the axis, and a copy is no visit
         if scan.wagner_grade is not None and scan.wagner_source:
             grade = Grade(
                 grade=scan.wagner_grade,

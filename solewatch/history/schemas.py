@@ -9,7 +9,7 @@ from solewatch.clinical.risk import Reason, Risk
 from solewatch.clinical.sightings import Exclusion
 from solewatch.fields import Output
 from solewatch.scans.tables import OutlineSource, Status, TimeSource
-from solewatch.triage.schemas import RedFlags
+from solewatch.triage.schemas import RedFlags, ReportView
 from solewatch.wounds.schemas import WoundView
 
 
@@ -111,6 +111,18 @@ class History(Output):
     wounds: list[WoundHistory]
     unassigned: list[HistoryEntry] = Field(description="Scans, or regions, on no wound")
     next_offset: int | None = Field(description="The `offset` of the next, older page, if any")
+
+
+class VoidedScan(Output):
+    id: UUID
+    captured_at: datetime
+    void_reason: str | None
+    withdrawn: bool
+
+
+class OffChart(Output):
+    reports: list[ReportView] = Field(description="With no photo, or a voided one. Newest first")
+    voided: list[VoidedScan]
 
 
 class WoundSummary(GradedWound):

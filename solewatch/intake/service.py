@@ -249,8 +249,12 @@ def _refile(call: Call, scan: Scan, form: ScanForm) -> None:
         raise Problem("upload_changed", message, 409, members={"scan_id": scan.id})
     scan.sent = scan.sent | form.filing()
     if "wound" in changed:
-        wound_id = _new_wound(call, scan, form) if form.new_wound_side else form.wound_id
-        asked = NewCorrection(kind="change_wound", scan_id=scan.id, wound_id=wound_id)
+        with call.savepoint(keep=False):  # the correction opens it, unless it has to wait
+            is_new = form.new_wound_side and _new_wound(call, scan, form)
+        new = NewWound(side=form.new_wound_side, site=form.new_wound_site) if is_new else None
+        asked = NewCorrection(
+            kind="change_wound", scan_id=scan.id, wound_id=form.wound_id, new_wound=new
+        )
         corrections.request(call, scan.patient_id, asked)
     if "captured_at" in changed:
         captured_at, _ = _capture_time(call.clinic, form.captured_at, None)

@@ -19,6 +19,8 @@ from solewatch.review.schemas import (
     NewCorrection,
     NewScale,
     Placement,
+    RegionCorrection,
+    RegionPlacement,
     Voiding,
 )
 from solewatch.scans.tables import Scan
@@ -35,7 +37,10 @@ _ASKED_TO: dict[CorrectionKind, str] = {
 }
 
 
-def request(call: Call, patient_id: UUID, new: NewCorrection) -> CorrectionView:
+def request(
+    call: Call, patient_id: UUID, new: NewCorrection, version: int | None = None
+) -> CorrectionView:
+    """`version`, if given, must be the scan's for a change of its date or wound."""
     access.write(call, patient_id, "correction.request")
     scan = call.db.get(Scan, new.scan_id) if new.scan_id else None
     if new.scan_id and not (scan and scan.patient_id == patient_id):
@@ -50,7 +55,7 @@ def request(call: Call, patient_id: UUID, new: NewCorrection) -> CorrectionView:
     row.scan_id, row.status = new.scan_id, "applied"
     try:
         with call.savepoint():
-            _apply(call, new)
+            _apply(call, patient_id, new, version)
     except NeedsClinician:
         row.status, row.wound_id = "waiting", new.wound_id
     added(call.db, row)
@@ -67,7 +72,7 @@ def decide(call: Call, correction_id: UUID, decision: CorrectionDecision) -> Cor
     row.status = "accepted" if decision.accept else "declined"
     row.decider_id, row.decided_at = call.actor.id, now()
     if decision.accept and not _is_done(call, row, asked):
-        _apply(call, asked)
+        _apply(call, row.patient_id, asked)
     outcome = "That is done." if decision.accept else "The record stays as it is."
     text = f"You asked to {_ASKED_TO[asked.kind]}. {outcome} {decision.message or ''}"
     messages.send(call, row.patient_id, text.strip())
@@ -81,7 +86,12 @@ def list_corrections(call: Call, patient_id: UUID) -> list[CorrectionView]:
     return _describe(call, list(call.db.scalars(theirs.order_by(Correction.created_at.desc()))))
 
 
-def _apply(call: Call, asked: NewCorrection) -> None:
+def _apply(call: Call, patient_id: UUID, asked: NewCorrection, version: int | None = None) -> None:
+    def wound_id(choice: NewCorrection | RegionCorrection) -> UUID | None:
+        if choice.new_wound:
+            return wounds.open_once(call, patient_id, choice.new_wound, scan_id=asked.scan_id)
+        return choice.wound_id
+
     if asked.scan_id is None:
         assert asked.wound_id
         wounds.remove(call, asked.wound_id, with_its_photos_unplaced=True)
@@ -91,11 +101,12 @@ def _apply(call: Call, asked: NewCorrection) -> None:
     elif asked.scale:
         service.set_scale(call, asked.scan_id, NewScale(**dict(asked.scale)))
     elif asked.captured_at:
-        filing.place(call, asked.scan_id, Placement(captured_at=asked.captured_at))
+        filing.place(call, asked.scan_id, Placement(captured_at=asked.captured_at, version=version))
     elif asked.regions:
-        filing.place(call, asked.scan_id, Placement(regions=asked.regions))
+        regions = [RegionPlacement(id=it.id, wound_id=wound_id(it)) for it in asked.regions]
+        filing.place(call, asked.scan_id, Placement(regions=regions, version=version))
     else:
-        filing.place(call, asked.scan_id, Placement(wound_id=asked.wound_id))
+        filing.place(call, asked.scan_id, Placement(wound_id=wound_id(asked), version=version))
 
 
 def _is_done(work: Work, row: Correction, asked: NewCorrection) -> bool:

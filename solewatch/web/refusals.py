@@ -1,5 +1,6 @@
 """Turns an error into a page: the form again with what was typed, or else a few plain words."""
 
+import re
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
@@ -8,9 +9,13 @@ from starlette.types import Receive, Scope, Send
 
 from solewatch.errors import Problem, not_found
 from solewatch.http.problems import as_problem, problem_response
+from solewatch.triage import risk
+from solewatch.triage.schemas import RedFlags
 from solewatch.web import csrf
 from solewatch.web.forms import Form, by_field
 from solewatch.web.page import HOME, Page
+
+_SYMPTOMS = re.compile(rf"{HOME}/patients/[0-9a-f-]{{36}}/symptoms")
 
 
 def at_the_gate(request: Request, error: Exception) -> Response:
@@ -23,17 +28,36 @@ def explain(page: Page, error: Exception) -> Response:
     request, problem = page.request, _as_problem(error)
     if csrf.HEADER in request.headers:  # one of our scripts, which shows the problem itself
         return problem_response(problem)
+    if _SYMPTOMS.fullmatch(request.url.path) and (response := _about_symptoms(page, problem)):
+        return response
     if problem.code == "invalid_token":
         if request.method == "POST":
             return page.go("/app/login", "You had been logged out, so that was not saved or sent.")
         query = "" if page.address == HOME else f"?{urlencode({'next': page.address})}"
         return page.go(f"/app/login{query}")
-    # Another site's values must not be put into one of our forms, ready to send.
-    if page.sent_from and request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin":
+    if page.sent_from and _is_from_our_page(request):
         return _FormAgain(page.sent_from, Form(request.url.path, page.typed, problem))
     response = page.show("error", problem.status, problem=problem)
     response.headers.update(problem.headers)
     return response
+
+
+def _about_symptoms(page: Page, problem: Problem) -> Response | None:
+    """Uses no database, so that the questions and their advice still show when it is down."""
+    flags = RedFlags.salvaged({name: [value] for name, value in page.typed.items()})
+    if flags.answers():
+        if _is_from_our_page(page.request):
+            page.request.state.refused = Form(page.request.url.path, page.typed, problem)
+        unrecorded = risk.of_unrecorded(flags, page.clinic.settings.clinic_phone)
+        return page.show("patient/not_sent", problem.status, problem=problem, risk=unrecorded)
+    if page.actor and problem.status >= 500:
+        return page.show("patient/symptoms", problem.status, patient=None, risk=None)
+    return None
+
+
+def _is_from_our_page(request: Request) -> bool:
+    """Another site's values must not be put into one of our forms, ready to send."""
+    return request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
 
 
 class _FormAgain(Response):

@@ -31,6 +31,7 @@ def laid_out(areas, grades=(), debrided=()):
             wagner_or_worse=source == "model" and grade == 3,
             wagner_confident=True,
             wagner_source=source,
+            not_in_trend_because=None,
         )
         for day, grade, source in grades
     ]

@@ -1,9 +1,12 @@
 """Drives the pages in this process, as a browser with no scripts would."""
 
 import uuid
+from contextlib import contextmanager
 
 from bs4 import BeautifulSoup
 from fastapi.testclient import TestClient
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
 from solewatch.accounts import tokens
 from solewatch.accounts.tables import Login
@@ -17,6 +20,23 @@ def login_cookie(person):
     with clinic.work() as work:
         login = added(work.db, Login(user_id=uuid.UUID(person.user_id)))
     return tokens.sign(clinic.keyring, "browser", login.id, now())
+
+
+@contextmanager
+def full_disk(monkeypatch):
+    """The database can be read, and keeps nothing."""
+
+    def refuse(_):
+        raise OperationalError("COMMIT", None, OSError("database or disk is full"))
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Session, "commit", refuse)
+        yield
+
+
+def decide_latest(clinician, patient, accept):
+    latest = clinician.read(f"{patient.path}/corrections")[0]
+    clinician.submit(f"/corrections/{latest['id']}/decision", accept=accept)
 
 
 class Tab(TestClient):

@@ -71,8 +71,13 @@ def test_a_form_leads_back_only_to_our_pages(patient):
 
 def test_a_form_sent_after_the_login_ended_says_that_it_was_lost(site, patient):
     form = tab_of(patient).open(f"/app{patient.path}/symptoms")
+    profile = form.tab.open(f"/app{patient.path}/profile")
     ok(site.admin().patch(f"/admin/users/{patient.username}", json={"active": False}))
-    assert "that was not saved or sent" in form.send("/symptoms", fever="true")
+    lost = form.send("/symptoms", 403, fever="true")
+    assert lost.text(".advice h2") == "Seek urgent care today"
+    assert "Nothing was saved" in lost
+    assert "seek urgent care today" in lost.tab.open(lost.html.select_one("a.primary")["href"])
+    assert "that was not saved or sent" in profile.send("/consent")
 
 
 def test_a_reset_link_survives_a_short_password_and_works_once(site, nurse, patient):
@@ -121,7 +126,9 @@ def test_an_outage_gets_a_page_that_says_to_call(patient, monkeypatch):
     form = tab.open(f"/app{patient.path}/symptoms")
     monkeypatch.setattr(patient.site.clinic.engine, "connect", down)
     assert "Call the clinic on 555 0100" in tab.open("/app", 503)
-    assert "Call the clinic on 555 0100" in form.send("/symptoms", 503, fever="true")
+    lost = form.send("/symptoms", 503, fever="true")
+    assert "Seek urgent care today The clinic's phone number is 555 0100" in lost
+    assert "Nothing was saved" in lost
 
 
 @pytest.mark.parametrize("address", ["/app/nowhere", "/app/scans/7", "/app/logout"])

@@ -2,8 +2,8 @@ import pypdfium2
 import pytest
 from PIL import ExifTags, Image
 
-from tests.harness import CALM, analysis, circle, days_ago, jpeg, ok, refused
-from tests.web.tabs import tab_of
+from tests.harness import CALM, analysis, another_photo, circle, days_ago, jpeg, ok, refused
+from tests.web.tabs import Shown, decide_latest, full_disk, tab_of
 
 
 def result_of(person, scan):
@@ -46,17 +46,17 @@ def test_a_red_flag_shows_while_the_photo_waits(patient):
 
 
 def test_a_retried_photo_of_a_new_wound_adds_one_scan_and_one_wound(patient):
-    older = patient.wound(side="right", site="toe")
+    older = patient.wound(side="left", site="toe")
     tab = tab_of(patient)
-    asked_at = tab.open(f"/app{patient.path}/scan").values("/scan")["asked_at"]
-    form = {"wound_id": "new", "place": "right toe", "asked_at": asked_at}
+    form = {"new_wound_side": "right", "new_wound_site": "toe"}
     assert ok(tab.upload(patient, key="k", **form)) == ok(tab.upload(patient, key="k", **form))
     wounds = patient.read(f"{patient.path}/history")["wounds"]
     assert [(it["id"] == older, len(it["scans"])) for it in wounds] == [(True, 0), (False, 1)]
 
 
 @pytest.mark.parametrize(
-    "fault", [{"photo": b"no photo"}, {"wound_id": "new"}, {"captured_at": "2999-01-01T10:00"}]
+    "fault",
+    [{"photo": b"no photo"}, {"new_wound_side": "left"}, {"captured_at": "2999-01-01T10:00"}],
 )
 def test_a_refused_photo_keeps_its_red_flags(patient, fault):
     reply = tab_of(patient).upload(patient, fever="true", **fault)
@@ -73,13 +73,74 @@ def test_red_flags_with_no_photo(patient):
     assert report["red_flags"] == dict.fromkeys(CALM) | {"pus": True, "fever": False}
 
 
+def test_a_full_disk_still_gives_the_questions_and_their_advice(patient, monkeypatch):
+    tab, address = tab_of(patient), f"/app{patient.path}/symptoms"
+    with full_disk(monkeypatch):
+        failed = tab.open(address, 503).send("/symptoms", 503, fever="true")
+    assert failed.text(".advice h2") == "Seek urgent care today"
+    assert "Nothing was saved" in failed
+    assert patient.reasons() == []
+    assert "Your answers were sent" in failed.send("/symptoms")
+    assert patient.reasons() == ["fever"]
+
+
+def test_another_sites_warning_signs_are_not_offered_for_sending(patient):
+    tab, elsewhere = tab_of(patient), {"Sec-Fetch-Site": "cross-site"}
+    reply = tab.post(f"/app{patient.path}/symptoms", data={"fever": "true"}, headers=elsewhere)
+    assert not Shown(tab, reply).expect(403).html.select("main form")
+
+
+def test_a_new_wound_that_waits_is_opened_only_if_the_clinician_agrees(nurse, patient):
+    heel = patient.wound()
+    scan = patient.scan(analysis(circle(2, x=200), circle(1, x=1000)))
+    result_of(patient, scan).send("/place", wound_1=heel, wound_2=heel)
+    nurse.review(scan)
+    for accept, sites in [(False, ["heel"]), (True, ["heel", "toe"])]:
+        asked = result_of(patient, scan).send("/place", wound_1="", wound_2="left toe")
+        assert "outline 1, not known; outline 2, a new wound on the left toe" in asked
+        assert len(patient.read(f"{patient.path}/history")["wounds"]) == 1
+        decide_latest(nurse, patient, accept)
+        assert [it["site"] for it in patient.read(f"{patient.path}/history")["wounds"]] == sites
+
+
+def test_a_retry_that_names_a_new_wound_and_waits_opens_none(nurse, patient):
+    tab, heel = tab_of(patient), patient.wound()
+    address = ok(tab.upload(patient, key="k", wound_id=heel))["location"]
+    scan = {"id": address.rpartition("/")[2]}
+    patient.site.finish(scan["id"], analysis(circle(2)))
+    nurse.review(scan)
+    ok(tab.upload(patient, key="k", new_wound_side="right", new_wound_site="toe"))
+    waits = "Waiting for the foot team Change the wound to: a new wound on the right toe"
+    assert waits in tab.open(address)
+    assert "on a new wound, “Right toe”" in tab_of(nurse).open(f"/app{patient.path}")
+    assert len(patient.read(f"{patient.path}/history")["wounds"]) == 1
+
+
+def test_a_form_that_changes_nothing_asks_nobody(nurse, patient):
+    scan = patient.scan(2, wound_id=patient.wound())
+    nurse.review(scan)
+    for action in ("/place", "/date"):
+        assert "Nothing was changed" in result_of(patient, scan).send(action)
+    assert patient.read(f"{patient.path}/corrections") == []
+
+
+def test_a_clinicians_change_applies_at_once_unless_the_photo_has_changed(nurse, patient):
+    heel, toe = patient.wound(), patient.wound(site="toe")
+    scan = patient.scan(2, grade=3, wound_id=heel)
+    stale = result_of(nurse, scan)
+    assert "Wound Left toe" in result_of(nurse, scan).send("/place", wound=toe)
+    stale.send("/place", 409, wound="right toe")
+    assert len(patient.read(f"{patient.path}/history")["wounds"]) == 2
+
+
 def test_a_carer_and_a_clinician_upload_for_the_patient_in_the_address(site, nurse, patient):
     carer, other = site.carer(patient), site.patient(nurse, name="Olga Other")
     ok(other.put(f"{other.path}/carers/{carer.username}"))
     assert tab_of(carer).open("/app").text("h2") == "Pat Example Olga Other"
     for sender in (carer, nurse):
         tab = tab_of(sender)
-        assert "Olga Other" in tab.open(ok(tab.upload(other, patient_id=patient.id))["location"])
+        reply = ok(tab.upload(other, another_photo(), patient_id=patient.id))
+        assert "Olga Other" in tab.open(reply["location"])
     assert other.read(f"{other.path}/dashboard")["activity"]["scans"] == 2
     assert patient.read(f"{patient.path}/dashboard")["activity"]["scans"] == 0
 
@@ -108,7 +169,7 @@ def test_a_cameras_wrong_date_is_corrected(nurse, patient):
     scan = patient.scan(2, photo=jpeg(exif=exif), captured_at=None)
     assert "Correct the date" in tab_of(nurse).open("/app/worklist")
     shown = result_of(patient, scan)
-    assert shown.values("/date")["captured_at"] == "2015-01-01T09:00"
+    assert shown.html.select_one("[type=datetime-local]")["value"] == "2015-01-01T09:00"
     assert "Is the date right?" not in shown.send("/date", captured_at=days_ago(1)[:16])
     (wound,) = patient.read(f"{patient.path}/history")["wounds"]
     assert [it["in_trend"] for it in wound["scans"]] == [True, True]

@@ -1,4 +1,4 @@
-"""One scan: its result, its pictures, and where it is filed."""
+"""One scan: its result and its pictures."""
 
 from typing import Literal
 from uuid import UUID
@@ -12,12 +12,9 @@ from solewatch.history import scan as scans
 from solewatch.history.pictures import Kind
 from solewatch.history.router import picture_response
 from solewatch.patients import service as patients
-from solewatch.review import filing
-from solewatch.review.schemas import Placement, RegionPlacement
+from solewatch.review import corrections
 from solewatch.scans.tables import UNFINISHED
-from solewatch.web.forms import refused
 from solewatch.web.page import CurrentPage
-from solewatch.web.pages.wounds import chosen_wound
 from solewatch.web.routing import page_router
 
 router = page_router()
@@ -34,6 +31,7 @@ _PICTURES: dict[str, tuple[Kind, int | None]] = {
 def result_page(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
     scan = scans.get(call, scan_id)
     latest = messages.list_messages(call, scan.patient_id, Paging(limit=1000))
+    asked = corrections.list_corrections(call, scan.patient_id)
     return page.show(
         "patient/result",
         scan=scan,
@@ -41,6 +39,7 @@ def result_page(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response
         patient=patients.get(call, scan.patient_id),
         wounds=wounds.list_wounds(call, scan.patient_id),
         replies=[message for message in latest.items if message.scan_id == scan_id],
+        corrections=[it for it in asked if it.scan_id == scan_id],
     )
 
 
@@ -55,36 +54,3 @@ async def picture(
     request: Request, scan_id: UUID, size: Literal["thumbnail", "photo", "detail"]
 ) -> Response:
     return await picture_response(request, scan_id, *_PICTURES[size])
-
-
-@router.post("/scans/{scan_id}/place")
-def place(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
-    scan, typed = scans.get(call, scan_id), page.typed
-    if len(scan.placement) > 1:
-        regions = [
-            RegionPlacement(
-                id=it.region_id,
-                wound_id=chosen_wound(call, scan.patient_id, typed[f"wound_{it.region_id}"]),
-            )
-            for it in scan.placement
-        ]
-        placement = typed.parsed(Placement, regions=regions)
-    else:
-        wound_id = chosen_wound(call, scan.patient_id, typed["wound"])
-        placement = typed.parsed(Placement, wound_id=wound_id)
-    filing.place(call, scan_id, placement)
-    return page.back("Saved.")
-
-
-@router.post("/scans/{scan_id}/date")
-def set_date(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
-    if not (taken := page.typed.moment("captured_at", call.clinic.settings.timezone)):
-        raise refused({"captured_at": "Fill this in"})
-    filing.place(call, scan_id, page.typed.parsed(Placement, captured_at=taken))
-    return page.back("The date is saved.")
-
-
-@router.post("/scans/{scan_id}/restore")
-def restore(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
-    filing.restore(call, scan_id)
-    return page.back("The photo is back in the record.")

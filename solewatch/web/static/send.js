@@ -4,6 +4,16 @@ const STALL_MS = 45_000;
 const LONGEST_PAUSE_MS = 30_000;
 const WORTH_ANOTHER_TRY = new Set([0, 408, 502, 503, 504]);
 
+/** Not `crypto.randomUUID`, which a page served without TLS does not have. */
+export function newKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+/** How long to wait after each failed try. It never ends. */
+export function* pauses() {
+  for (let ms = 2000; ; ms = Math.min(2 * ms, LONGEST_PAUSE_MS)) yield ms;
+}
+
 /** Ends early when the connection comes back. */
 export function pause(ms) {
   return new Promise((resume) => {
@@ -14,8 +24,8 @@ export function pause(ms) {
 
 /** `body` is called for each try, so that an answer changed in between goes along. */
 export async function sendUntilAnswered(url, headers, body, { onProgress, onDropped }) {
-  for (let pauseMs = 2000; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-    const reply = await post(url, headers, body(), onProgress);
+  for (const pauseMs of pauses()) {
+    const reply = await post(url, headers, await body(), onProgress);
     if (!WORTH_ANOTHER_TRY.has(reply.status)) return reply;
     onDropped();
     await pause(pauseMs);
@@ -23,7 +33,7 @@ export async function sendUntilAnswered(url, headers, body, { onProgress, onDrop
 }
 
 // Not fetch, which cannot tell how much has been sent.
-function post(url, headers, body, onProgress) {
+export function post(url, headers, body, onProgress) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
     let stall;
@@ -33,7 +43,7 @@ function post(url, headers, body, onProgress) {
     };
     request.upload.onprogress = ({ loaded, total }) => {
       expectProgress();
-      onProgress(total && loaded / total);
+      onProgress?.(total && loaded / total);
     };
     request.onloadend = () => {
       clearTimeout(stall);

@@ -1,6 +1,8 @@
 // The scan page: choosing a photo, and sending it over a poor connection.
 
-import { sendUntilAnswered } from "./send.js";
+import { box } from "./dom.js";
+import { newKey, sendUntilAnswered } from "./send.js";
+import { answersIn, delivered, levelOf, report, showBefore, yeses } from "./signs.js";
 
 const [form, preview, chosen, place, refusal, sending, state] = [
   "upload", "preview", "chosen", "place", "refusal", "sending", "state",
@@ -8,8 +10,13 @@ const [form, preview, chosen, place, refusal, sending, state] = [
 const pickers = [...form.querySelectorAll("[type=file]")];
 const sendButton = form.querySelector("button.primary");
 const progress = sending.querySelector("progress");
+const reported = new Set();
 
-let photo, key;
+let photo;
+let whyNoPhoto = "Take or choose a photo first, in step 2.";
+// The warning signs and the photo share it, which makes them one report.
+let key = newKey();
+let mayHaveArrived = false;
 
 for (const picker of pickers) {
   picker.addEventListener("change", async () => {
@@ -23,33 +30,30 @@ async function choose(file) {
   const maxBytes = Number(form.dataset.maxBytes);
   photo = undefined;
   refusal.hidden = preview.hidden = true;
-  chosen.hidden = false;
-  chosen.className = "refusal";
-  if (file.size > maxBytes) {
-    chosen.textContent = `That file is over ${maxBytes >> 20} MB. Choose a smaller photo.`;
-    return;
-  }
+  if (file.size > maxBytes) return reject(`That file is over ${maxBytes >> 20} MB. Choose a smaller photo.`);
   try {
     // Copied now, since a phone may take the camera's file away before a retry.
     photo = new Blob([await file.arrayBuffer()], { type: file.type });
   } catch {
-    chosen.textContent = "That file could not be read. Choose the photo again.";
-    return;
+    return reject("That file could not be read. Choose the photo again.");
   }
-  key = crypto.randomUUID();
-  chosen.className = "";
-  chosen.textContent = "The photo is ready. If it is not sharp, take another.";
+  if (mayHaveArrived) [key, mayHaveArrived] = [newKey(), false];
+  Object.assign(chosen, { hidden: false, className: "", textContent: "The photo is ready. If it is not sharp, take another." });
   URL.revokeObjectURL(preview.src);
   preview.src = URL.createObjectURL(photo);
+}
+
+function reject(why) {
+  whyNoPhoto = why;
+  Object.assign(chosen, { hidden: false, className: "refusal", textContent: why });
 }
 
 // Most browsers cannot show a HEIC file, which the server reads all the same.
 preview.addEventListener("load", () => (preview.hidden = false));
 
 form.addEventListener("change", () => {
-  const isNew = form.querySelector("[name=wound_id]:checked")?.value === "new";
-  place.hidden = !isNew;
-  form.elements.place.required = isNew;
+  place.hidden = woundChoice() !== "new";
+  if (!sending.hidden) reportNewYeses();
 });
 
 addEventListener("beforeunload", (event) => {
@@ -58,33 +62,76 @@ addEventListener("beforeunload", (event) => {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (!photo) return refuse("Take or choose a photo first, in step 2.");
+  if (reportNewYeses()) showBefore(refusal);
+  const missing = whatIsMissing();
+  if (missing.length) return refuse("The photo was not sent.", missing);
   setSending(true);
-  showProgress(0);
-  const headers = { "X-CSRF-Token": form.elements.csrf.value, "Idempotency-Key": key };
-  const { status, body } = await sendUntilAnswered(form.action, headers, fields, {
-    onProgress: showProgress,
-    onDropped() {
-      progress.removeAttribute("value");
-      state.textContent = "Not sent yet: the clinic cannot be reached. Keep this page open, and it will try again.";
-    },
-  });
+  const { body } = await sendPhoto();
   setSending(false);
-  if (body.location) location.replace(body.location);
-  else if (status === 401 || body.code === "stale_form") {
-    refuse("Nothing was sent, because you had been logged out. Reload this page and start again.");
-  } else {
-    const why = body.checklist?.join(". ") ?? body.detail ?? "Something went wrong.";
-    refuse(`The photo was not accepted. ${why}`, body.risk);
-  }
+  if (body.location) return location.replace(body.location);
+  if (body.code === "idempotency_key_reused") key = newKey();
+  const why = ["invalid_token", "stale_form"].includes(body.code)
+    ? "You had been logged out. Log in, and choose the photo again."
+    : (body.checklist?.join(". ") ?? body.detail ?? "Something went wrong.");
+  const doubt = mayHaveArrived && "An earlier try may have arrived. Look in History.";
+  refuse("The photo was not accepted.", [why, doubt], body.risk);
 });
 
-// The answers go first, so that they arrive even if the photo breaks off.
+// A yes travels by itself, so that no fault or delay of the photo's holds it back.
+function reportNewYeses() {
+  const answers = answersIn(form);
+  const news = yeses(answers).filter((sign) => !reported.has(sign));
+  if (!news.length) return false;
+  for (const sign of reported) delete answers[sign];
+  const reportKey = report(form, answers, key);
+  if (sending.hidden && !mayHaveArrived) key = reportKey;
+  for (const sign of news) reported.add(sign);
+  return true;
+}
+
+function woundChoice() {
+  return new FormData(form).get("wound");
+}
+
+function whatIsMissing() {
+  return [
+    !photo && whyNoPhoto,
+    !woundChoice() && "Say which wound it is, in step 3. “Not sure” is a good answer too.",
+    woundChoice() === "new" && !form.elements.place.value && "Say where the new wound is, in step 3.",
+    !form.elements.captured_at.validity.valid && "Give the whole date and time in step 4, or clear it.",
+  ].filter(Boolean);
+}
+
+async function sendPhoto() {
+  const headers = { "X-CSRF-Token": form.elements.csrf.value, "Idempotency-Key": key };
+  let reply, sent;
+  async function body() {
+    // Once a photo has taken the report over, a late retry of the report would store it again.
+    await delivered(form);
+    const data = fields();
+    sent = String(new URLSearchParams(data));
+    data.append("image", photo, "photo");
+    return data;
+  }
+  // What was changed while the photo was on its way is sent after it.
+  do {
+    progress.removeAttribute("value");
+    state.textContent = "The photo is not sent yet. Keep this page open.";
+    reply = await sendUntilAnswered(form.action, headers, body, { onProgress: showProgress, onDropped });
+    mayHaveArrived ||= Boolean(reply.body.location);
+  } while (reply.body.location && sent !== String(new URLSearchParams(fields())));
+  return reply;
+}
+
 function fields() {
   const data = new FormData(form);
-  data.delete("csrf");
-  data.delete("page");
-  data.append("image", photo, "photo");
+  for (const name of ["csrf", "page", "wound", "place"]) data.delete(name);
+  const [side, site] = form.elements.place.value.split(" ");
+  if (woundChoice() === "new" && site) {
+    data.set("new_wound_side", side);
+    data.set("new_wound_site", site);
+  } else if (["new", "unsure"].includes(woundChoice())) data.set("wound_unsure", "true");
+  else data.set("wound_id", woundChoice());
   return data;
 }
 
@@ -100,18 +147,19 @@ function showProgress(share) {
   state.textContent = share < 1 ? "Sending the photo…" : "Sent. Waiting for the clinic's server…";
 }
 
-function refuse(why, risk) {
-  const unsaved = !risk || risk.reasons.includes("not_recorded");
-  const answers = unsaved ? "Your answers have not been saved." : "Any warning signs you gave are saved.";
-  refusal.replaceChildren(box("refusal", why, answers));
-  if (risk) refusal.append(box(`advice ${risk.level ?? "unknown"}`, risk.advice));
-  refusal.hidden = false;
-  refusal.focus();
+function onDropped() {
+  mayHaveArrived = true;
+  progress.removeAttribute("value");
+  state.textContent = "The photo is not sent yet: the clinic cannot be reached. Keep this page open, and it will try again.";
 }
 
-function box(className, ...sentences) {
-  const element = (name, properties) => Object.assign(document.createElement(name), properties);
-  const made = element("div", { className });
-  made.append(...sentences.map((textContent) => element("p", { textContent })));
-  return made;
+function refuse(what, why, risk) {
+  const hasNote = form.elements.note.value.trim();
+  const stored = reported.size || (risk && !risk.reasons.includes("not_recorded"));
+  const rest = [!stored && "Your answers were not sent.", hasNote && "The note was not sent. It goes with the photo."];
+  refusal.replaceChildren(box("refusal", what, ...why, ...rest));
+  // The warning signs' own advice is already on the page.
+  if (risk && risk.level !== levelOf(answersIn(form))) refusal.append(box(`advice ${risk.level ?? "unknown"}`, risk.advice));
+  refusal.hidden = false;
+  refusal.focus();
 }

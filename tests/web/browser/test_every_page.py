@@ -7,7 +7,7 @@ NARROW_PHONE, TABLET = (320, 640), (768, 1024)
 PAGES = {
     "visitor": "/login /register /forgot /reset",
     "patient": "{record} {record}/history {record}/profile {record}/access {record}/access-log "
-    "{record}/symptoms {record}/erase /scans/{scan} /account /nowhere",
+    "{record}/scan {record}/symptoms {record}/erase /scans/{scan} /account /nowhere",
     "carer": "/",
     "clinician": "/worklist /patients /enrol {record} {record}/alerts {record}/examination "
     "/wounds/{wound}/compare /scans/{scan}/review /scans/{scan}/move?q=pat",

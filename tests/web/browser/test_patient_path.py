@@ -6,23 +6,7 @@ from playwright.sync_api import expect
 from solewatch.demo.drawing import foot_photo
 from tests.harness import PASSWORD, PHOTO
 from tests.processes import Running
-
-PHONE = {"size": (360, 740), "is_mobile": True, "has_touch": True}
-
-
-def choose(page, photo, button="Choose a photo"):
-    with page.expect_file_chooser() as chooser:
-        page.locator("label", has_text=button).tap()
-    chooser.value.set_files({"name": "foot.jpg", "mimeType": "image/jpeg", "buffer": photo})
-    expect(page.get_by_text("The photo is ready")).to_be_visible()
-
-
-def answer(page, question, reply):
-    page.get_by_role("group", name=question).get_by_label(reply).tap()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).tap()
+from tests.web.browser.phone import PHONE, answer, choose, lose_replies, press
 
 
 def go(page, tab):
@@ -70,7 +54,7 @@ def test_from_registering_to_a_measured_wound(window, audit, tmp_path):
 
 
 def test_a_dropped_connection_loses_nothing_and_doubles_nothing(window, site, patient):
-    page, tries = window(patient, **PHONE), []
+    page = window(patient, **PHONE)
     page.goto(f"/app{patient.path}/scan")
     choose(page, PHOTO)
     page.get_by_label("A new wound").tap()
@@ -80,27 +64,17 @@ def test_a_dropped_connection_loses_nothing_and_doubles_nothing(window, site, pa
     answer(page, "fever", "Yes")
     expect(page.get_by_text("Seek urgent care today")).to_be_visible()
     press(page, "Send the photo")
-    expect(page.get_by_text("Not sent yet")).to_be_visible()
+    expect(page.get_by_text("Your answers are not sent yet")).to_be_visible()
+    expect(page.get_by_text("The photo is not sent yet")).to_be_visible()
 
-    # The first try that gets through is stored, but the phone never learns of it.
-    def lose_the_reply(response):
-        tries.append(response["responseStatusCode"])
-        command = "failRequest" if len(tries) == 1 else "continueRequest"
-        reason = {"errorReason": "ConnectionReset"} if len(tries) == 1 else {}
-        network.send(f"Fetch.{command}", {"requestId": response["requestId"], **reason})
-
-    network = page.context.new_cdp_session(page)
-    network.on("Fetch.requestPaused", lose_the_reply)
-    network.send(
-        "Fetch.enable", {"patterns": [{"urlPattern": "*/scan", "requestStage": "Response"}]}
-    )
+    tries = lose_replies(page, "*/scan")
     page.context.set_offline(False)
     expect(page.get_by_text("The photo has arrived")).to_be_visible()
     assert tries == [200, 200]
     history = patient.read(f"{patient.path}/history")
     assert [len(wound["scans"]) for wound in history["wounds"]] == [1]
     assert not history["unassigned"]
-    assert "fever" in patient.reasons()
+    assert patient.reasons().count("fever") == 1
 
 
 def test_a_refused_photo_says_why_and_keeps_the_answers(window, audit, patient):
@@ -109,16 +83,22 @@ def test_a_refused_photo_says_why_and_keeps_the_answers(window, audit, patient):
     press(page, "Send the photo")
     expect(page.get_by_role("alert")).to_contain_text("Take or choose a photo first")
     choose(page, b"%PDF-1.7 not a photo at all")
+    page.get_by_label("A new wound").tap()
+    page.get_by_label("Where is the new wound?").select_option("left heel")
     answer(page, "pus", "Yes")
     press(page, "Send the photo")
-    expect(page.get_by_role("alert")).to_contain_text("within one working day")
+    expect(page.get_by_role("alert")).to_contain_text("The photo was not accepted")
+    expect(page.locator("#signs")).to_contain_text("within one working day")
     assert patient.reasons() == ["pus"]
+    assert not patient.read(f"{patient.path}/history")["wounds"]
     assert not audit(page)
 
     choose(page, PHOTO)
     press(page, "Send the photo")
     expect(page.get_by_text("The photo has arrived")).to_be_visible()
     assert patient.read(page.url.split("/app")[1])["red_flags"]["pus"]
+    assert len(patient.read(f"{patient.path}/symptoms")["items"]) == 1
+    assert len(patient.read(f"{patient.path}/history")["wounds"]) == 1
 
 
 def test_a_reset_link_sets_the_password(window, site, nurse, patient):

@@ -1,0 +1,201 @@
+"""Warning signs get through, or the page says that they did not. The advice shows either way."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness import PHOTO, ok
+from tests.web.browser.phone import PHONE, answer, choose, lose_replies, press, reconnect
+from tests.web.tabs import full_disk, login_cookie
+
+URGENT = "Seek urgent care today"
+
+
+def reported(patient):
+    """The yeses of each stored report, oldest first."""
+    reports = reversed(patient.read(f"{patient.path}/symptoms")["items"])
+    return [[flag for flag, yes in it["red_flags"].items() if yes] for it in reports]
+
+
+def with_fever(window, patient, path="symptoms", sender=None, **options):
+    page = window(sender or patient, **PHONE, **options)
+    page.goto(f"/app{patient.path}/{path}")
+    answer(page, "fever", "Yes")
+    return page
+
+
+def expect_signs(page, *words):
+    for it in words:
+        expect(page.locator("#signs").get_by_text(it)).to_be_visible()
+
+
+def log_in(page, person):
+    cookie = {"name": "solewatch_login", "value": login_cookie(person), "url": person.site.url}
+    page.context.add_cookies([cookie])
+    page.goto("/app")
+
+
+def kept(page):
+    return page.evaluate("localStorage.length")
+
+
+def pick(page, file):
+    script = f"""picker => {{
+        const files = new DataTransfer();
+        files.items.add({file});
+        picker.files = files.files;
+        picker.dispatchEvent(new Event("change"));
+    }}"""
+    page.locator("[type=file]").last.evaluate(script)
+
+
+def too_large(page):
+    pick(page, "new File([new ArrayBuffer(31 << 20)], 'foot.jpg')")
+
+
+def unreadable(page):
+    page.evaluate("() => { Blob.prototype.arrayBuffer = () => Promise.reject(new Error()) }")
+    pick(page, "new File(['x'], 'foot.jpg')")
+
+
+@pytest.mark.parametrize(
+    ("photo_step", "why"),
+    [
+        (lambda _: None, "Take or choose a photo first"),
+        (too_large, "over 30 MB"),
+        (unreadable, "could not be read"),
+        (lambda page: choose(page, PHOTO), "Say which wound it is"),
+    ],
+)
+def test_a_yes_is_sent_though_the_photo_is_not(window, patient, photo_step, why):
+    page = with_fever(window, patient, "scan")
+    photo_step(page)
+    press(page, "Send the photo")
+    expect_signs(page, URGENT, "Your answers were sent", "Warning signs: Fever")
+    expect(page.get_by_role("alert")).to_contain_text("The photo was not sent")
+    expect(page.get_by_role("alert")).to_contain_text(why)
+    press(page, "Send the photo")
+    assert (reported(patient), kept(page)) == ([["fever"]], 0)
+    assert patient.read(f"{patient.path}/dashboard")["activity"]["scans"] == 0
+
+
+def test_a_stuck_photo_holds_back_no_yes_and_repeats_none(window, audit, patient):
+    page, stuck = with_fever(window, patient, "scan"), []
+    page.route("**/scan", lambda route: stuck.append(route))
+    choose(page, PHOTO)
+    page.get_by_label("Not sure").tap()
+    with page.expect_request("**/scan"):
+        press(page, "Send the photo")
+    expect_signs(page, "Your answers were sent")
+    with page.expect_response("**/symptoms"):
+        answer(page, "pus", "Yes")
+    expect_signs(page, URGENT, "Your answers were sent")
+    assert reported(patient) == [["fever"], ["pus"]]
+    assert not audit(page)
+
+    stuck[0].abort()
+    page.unroute("**/scan")
+    expect(page.get_by_text("The photo has arrived")).to_be_visible()
+    reports = patient.read(f"{patient.path}/symptoms")["items"]
+    assert [it["scan_id"] for it in reports] == [page.url.rpartition("/")[2]] * 2
+
+
+def test_offline_answers_wait_on_every_page_and_are_stored_once(window, audit, patient):
+    page = with_fever(window, patient)
+    page.context.set_offline(True)
+    press(page, "Send the answers")
+    expect_signs(page, URGENT, "not sent yet", "cannot be reached", "kept on this device")
+    expect_signs(page, "The clinic's phone number is 555 0100.")
+    assert not audit(page)
+
+    page.route("**/symptoms", lambda route: route.abort())
+    page.context.set_offline(False)
+    page.goto("/app")
+    expect_signs(page, URGENT, "not sent yet")
+    expect(page.get_by_text("Check your feet every day")).to_be_hidden()
+    assert reported(patient) == []
+
+    page.unroute("**/symptoms")
+    tries = lose_replies(page, "*/symptoms")
+    page.goto(f"/app{patient.path}/profile")
+    expect_signs(page, URGENT, "Your answers were sent")
+    assert (tries, reported(patient), kept(page)) == ([200, 200], [["fever"]], 0)
+
+    page.goto(f"/app{patient.path}/history")
+    expect(page.locator("#signs")).to_be_hidden()
+    expect(page.locator(".advice h2")).to_have_text(URGENT)
+    expect(page.locator("#reports .pill")).to_have_text("Fever")
+
+
+def test_answers_outlast_the_login_and_go_with_no_other_account(window, site, patient):
+    page = with_fever(window, patient)
+    page.context.clear_cookies()
+    press(page, "Send the answers")
+    expect_signs(page, URGENT, "not sent yet", "You have been logged out")
+    page.get_by_role("link", name="Log in").tap()
+    expect(page.get_by_role("heading", name="Log in")).to_be_visible()
+    expect(page.get_by_text("Fever")).to_have_count(0)
+
+    log_in(page, site.carer(patient))
+    page.wait_for_load_state("networkidle")
+    expect(page.locator("#signs")).to_be_hidden()
+    assert (reported(patient), kept(page)) == ([], 1)
+
+    log_in(page, patient)
+    expect_signs(page, URGENT, "Your answers were sent")
+    assert (reported(patient), kept(page)) == ([["fever"]], 0)
+
+
+def test_a_full_disk_keeps_a_yes_through_a_reload_and_a_later_no(window, patient, monkeypatch):
+    page = with_fever(window, patient)
+    with full_disk(monkeypatch):
+        press(page, "Send the answers")
+        expect_signs(page, URGENT, "not sent yet", "could not save them")
+        page.reload()
+        expect_signs(page, URGENT, "could not save them")
+        answer(page, "fever", "No")
+        answer(page, "pus", "Yes")
+        press(page, "Send the answers")
+        expect_signs(page, "Warning signs: Fever; Pus", "could not save them")
+    reconnect(page)
+    expect_signs(page, URGENT, "Your answers were sent")
+    assert (reported(patient), kept(page)) == ([["fever", "pus"]], 0)
+
+
+def test_a_lesser_sign_does_not_calm_an_urgent_patient(window, patient):
+    patient.submit(f"{patient.path}/symptoms", fever=True)
+    page = window(patient, **PHONE)
+    page.goto(f"/app{patient.path}/symptoms")
+    page.context.set_offline(True)
+    answer(page, "pus", "Yes")
+    press(page, "Send the answers")
+    expect_signs(page, URGENT, "not sent yet")
+    expect(page.get_by_text("within one working day")).to_be_hidden()
+
+
+def test_a_carer_who_was_removed_is_told_to_call(window, site, patient):
+    carer = site.carer(patient)
+    page = with_fever(window, patient, sender=carer)
+    ok(patient.delete(f"{patient.path}/carers/{carer.username}"))
+    press(page, "Send the answers")
+    expect_signs(page, URGENT, "The answers for Pat Example are not sent", "Call the clinic")
+    press(page, "Delete these answers")
+    assert (reported(patient), kept(page)) == ([], 0)
+
+
+def test_a_browser_that_stores_nothing_says_so_and_still_sends(window, patient):
+    page = with_fever(window, patient)
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error() } }")
+    page.context.set_offline(True)
+    press(page, "Send the answers")
+    expect_signs(page, URGENT, "lost if you leave this page")
+    page.context.set_offline(False)
+    expect_signs(page, "Your answers were sent")
+    assert reported(patient) == [["fever"]]
+
+
+def test_with_no_scripts_a_failed_report_gives_the_advice(window, patient):
+    page = with_fever(window, patient, java_script_enabled=False)
+    page.context.clear_cookies()
+    press(page, "Send the answers")
+    expect(page.locator(".advice h2")).to_have_text(URGENT)
+    expect(page.get_by_text("Nothing was saved")).to_be_visible()
