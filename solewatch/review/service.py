@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from solewatch.analysis import geometry
 from solewatch.analysis.result import Analysis, ImageSize, Region, Wagner
 from solewatch.analysis.scale import ReferenceScale, reference_scale
-from solewatch.care import messages
+from solewatch.care import examinations, messages, wounds
 from solewatch.clinic import Call
 from solewatch.clinical.grades import DEEP, worst_of
 from solewatch.db import now
@@ -17,12 +17,14 @@ from solewatch.history.schemas import ScanView
 from solewatch.patients import access
 from solewatch.patients.access import CLINICIANS, MEMBERS
 from solewatch.review import editing
-from solewatch.review.schemas import DrawnRegion, NewReview, NewScale
+from solewatch.review.schemas import DrawnRegion, NewReview, NewScale, Verdict
 from solewatch.scans import placement, reading, results
 from solewatch.scans.tables import OutlineSource, Review, Scan
 from solewatch.triage import effects
 from solewatch.triage.schemas import Effects
 from solewatch.triage.tables import Alert
+from solewatch.wounds.schemas import NewExamination
+from solewatch.wounds.tables import Examination
 
 _DRAWN_OUTLINE_ERROR = 0.08  # assumed: there is no data here on how well clinicians trace
 
@@ -39,11 +41,7 @@ def review(call: Call, scan_id: UUID, new: NewReview) -> ScanView:
     scan.wound_assumed = False
     if new.scale or new.regions is not None:
         _correct(call, scan, new.scale, new.regions)
-    if new.wound_id:
-        placement.place_scan(call, scan, new.wound_id)
-    placed = {n: it.wound_id for n, it in enumerate(new.regions or [], 1) if it.wound_id}
-    if placed:
-        placement.place_regions(call, scan, placed)
+    _place(call, scan, new)
     _set_grades(call, scan, new)
     _set_closed(scan, new)
 
@@ -64,6 +62,8 @@ def review(call: Call, scan_id: UUID, new: NewReview) -> ScanView:
     )
     if new.message:
         messages.send(call, scan.patient_id, new.message, scan.id)
+    if new.examination:
+        _examine_once(call, scan, new.examination)
     return editing.finish(call, scan)
 
 
@@ -135,21 +135,51 @@ def _blank(scan: Scan) -> Analysis:
     return Analysis(outcome="retake", image=image, quality=[], regions=[], models={}, **unknown)
 
 
+def _place(call: Call, scan: Scan, new: NewReview) -> None:
+    def wound_of(it: Verdict) -> UUID | None:
+        if it.new_wound:
+            return wounds.open_once(call, scan.patient_id, it.new_wound, scan_id=scan.id)
+        return it.wound_id
+
+    if new.names_wound:
+        placement.place_scan(call, scan, wound_of(new))
+        scan.wound_unsure = new.unplaced
+    if placed := {n: wound_of(it) for n, it in new.by_region.items() if it.names_wound}:
+        placement.place_regions(call, scan, placed)
+
+
+def _examine_once(call: Call, scan: Scan, new: NewExamination) -> None:
+    """A review that is saved a second time must not record its examination again."""
+    theirs = select(Examination).filter_by(
+        scan_id=scan.id, author_id=call.actor.id, voided_at=None, note=new.note
+    )
+    findings = new.findings.model_dump(exclude_none=True)
+    if not any(
+        (it.findings, it.area_cm2) == (findings, new.area_cm2)
+        and new.wound_id in (None, it.wound_id)
+        and new.examined_at in (None, it.examined_at)
+        for it in call.db.scalars(theirs).all()
+    ):
+        examinations.record(call, scan.patient_id, new.model_copy(update={"scan_id": scan.id}))
+
+
 def _set_grades(call: Call, scan: Scan, new: NewReview) -> None:
     """Each region gets its own copy, which it keeps wherever it is placed later."""
     measurements = reading.measurements_of(call, scan)
-    if new.wagner_grade is not None or new.region_grades:
+    given = ((n, it.wagner_grade) for n, it in new.by_region.items())
+    region_grades = new.region_grades | {n: grade for n, grade in given if grade is not None}
+    if new.wagner_grade is not None or region_grades:
         scan.graded_at = now()
-        scan.clinician_grade = None if new.region_grades else new.wagner_grade
-    elif new.regions == []:
+        scan.clinician_grade = None if region_grades else new.wagner_grade
+    elif new.regions == [] or (new.regions and scan.clinician_grade == 0):
         scan.clinician_grade = None
     if new.wagner_grade is not None:
-        if len({row.wound_id for row in measurements}) > 1 and not new.region_grades:
+        if len({row.wound_id for row in measurements}) > 1 and not region_grades:
             message = "This photo shows several wounds. Grade each in `region_grades`."
             raise Problem("grade_ambiguous", message)
         for row in measurements:
             row.clinician_grade = new.wagner_grade
-    for row, grade in placement.matched(measurements, new.region_grades):
+    for row, grade in placement.matched(measurements, region_grades):
         row.clinician_grade = grade
 
     if not measurements and scan.clinician_grade in (1, 2):

@@ -24,6 +24,7 @@ from solewatch.triage.schemas import (
     AlertView,
     KnownFindingView,
     NewKnownFinding,
+    NextToReview,
     QueuedScan,
     RedFlags,
     ReportReply,
@@ -83,6 +84,12 @@ def get_worklist(call: CurrentCall, offset: Offset = 0, limit: Limit = 500) -> P
 def get_review_queue(call: CurrentCall, paging: Paged) -> Page[QueuedScan]:
     """Unreviewed scans that have no unresolved alert, oldest first."""
     return worklist.review_queue(call, paging)
+
+
+@router.get("/review-queue/next")
+def get_next_to_review(call: CurrentCall, after: UUID | None = None) -> NextToReview:
+    """The most urgent photo that waits for a look, or the one that follows the scan `after`."""
+    return NextToReview(scan_id=worklist.next_to_review(call, after))
 
 
 @router.get("/patients/{patient_id}/alerts")

@@ -97,6 +97,10 @@ class QueuedScan(Output):
     wound_assumed: bool
 
 
+class NextToReview(Output):
+    scan_id: UUID | None = Field(description="Null when no photo waits")
+
+
 class NewKnownFinding(Input):
     reason: Literal[
         "black_tissue",

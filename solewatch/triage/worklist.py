@@ -10,16 +10,17 @@ from sqlalchemy import ColumnElement, Select, case, func, select
 from solewatch.accounts import service as accounts
 from solewatch.audit import service as audit
 from solewatch.clinic import Call, Work
-from solewatch.clinical.risk import LEVELS, REASONS, in_order
+from solewatch.clinical.risk import LEVELS, REASONS, Reason, in_order
 from solewatch.fields import Page, Paging
 from solewatch.patients import access
 from solewatch.patients.tables import Patient
-from solewatch.scans.tables import Scan
+from solewatch.scans.tables import UNFINISHED, Scan
 from solewatch.triage.alerts import UNRESOLVED
 from solewatch.triage.schemas import AlertView, QueuedScan, WorklistRow
 from solewatch.triage.tables import Alert
 
 URGENCY: ColumnElement[int] = case({level: n for n, level in enumerate(LEVELS)}, value=Alert.level)
+_SEVERE_ESTIMATES: set[Reason] = {"deep_ulcer_estimate", "gangrene_estimate"}
 
 
 def worklist(call: Call, paging: Paging) -> Page[WorklistRow]:
@@ -65,6 +66,37 @@ def review_queue(call: Call, paging: Paging) -> Page[QueuedScan]:
     rows, next_offset = paging.fetch(call.db, query)
     audit.record(call, "review_queue.read")
     return Page(items=[QueuedScan.of(row) for row in rows], next_offset=next_offset)
+
+
+def next_to_review(call: Call, after: UUID | None = None) -> UUID | None:
+    """In the worklist's order: photos behind alerts, then the rest. It starts over at the end."""
+    rows = worklist(call, Paging(limit=500)).items
+    behind_alerts = unreviewed(call, [alert for row in rows for alert in row.alerts])
+    queued = review_queue(call, Paging(limit=200)).items
+    in_turn = [it.scan_id for it in behind_alerts] + [it.scan_id for it in queued]
+    waiting = list(dict.fromkeys(in_turn))
+    if after in waiting:
+        position = waiting.index(after)
+        waiting = waiting[position + 1 :] + waiting[:position]
+    return waiting[0] if waiting else None
+
+
+def unreviewed(work: Work, alerts: Sequence[AlertView]) -> list[AlertView]:
+    """Those of `alerts` whose photo waits for a look. No other review stands for a severe one."""
+    severe = [it.scan_id for it in alerts if it.reason in _SEVERE_ESTIMATES]
+    unseen = Scan.id.in_(severe) & Scan.reviewed_at.is_(None)
+    query = select(Scan.id).where(
+        Scan.id.in_({it.scan_id for it in alerts if it.scan_id}),
+        Scan.answered_at.is_(None) | Scan.wound_assumed | unseen,
+        Scan.voided_at.is_(None),
+        Scan.status.not_in(UNFINISHED),
+    )
+    waiting = set(work.db.scalars(query))
+    return [it for it in alerts if it.scan_id in waiting]
+
+
+def unseen_severe(work: Work, alerts: Sequence[AlertView]) -> list[AlertView]:
+    return unreviewed(work, [it for it in alerts if it.reason in _SEVERE_ESTIMATES])
 
 
 def alerts_of(call: Call, patient_id: UUID, resolved_too: bool, paging: Paging) -> Page[AlertView]:

@@ -43,6 +43,8 @@ _WORDS = {
     "below_knee": "Below the knee",
     "hot_swollen_foot": "Hot, swollen foot",
     "deep_ulcer_estimate": "Wagner estimate of 3 or worse",
+    "note_unread": "Unread note",
+    "correction_requested": "Correction to decide",
     "possible_charcot": "Possible Charcot foot",
     "not_analysed": "Not analysed",
     "retake": "Could not be judged",
@@ -126,7 +128,9 @@ def action(code: str) -> str:
 
 
 def reason(alert: AlertView) -> str:
-    return words(alert.reason) if alert.reason == "deep_ulcer_estimate" else alert.explanation
+    """Some explanations are written to the patient, and clinicians get shorter words."""
+    for_patients = alert.reason in ("deep_ulcer_estimate", "note_unread", "correction_requested")
+    return words(alert.reason) if for_patients else alert.explanation
 
 
 def count(number: int, noun: str) -> str:
@@ -158,7 +162,10 @@ def wound_options(wounds: Iterable[WoundView]) -> list[tuple[UUID, str]]:
 def wagner(graded: Grade | HistoryEntry | None) -> str:
     """A grade never appears without its source."""
     if isinstance(graded, Grade):
-        grade, or_worse, confident, source = (value for _, value in graded)
+        grade: int | None = graded.grade
+        or_worse: bool | None = graded.or_worse
+        confident: bool | None = graded.confident
+        source: str = graded.source
     elif graded and graded.wagner_source:
         grade, or_worse = graded.wagner_grade, graded.wagner_or_worse
         confident, source = graded.wagner_confident, graded.wagner_source

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.harness import CALM, analysis, circle, ok
+from tests.harness import CALM, analysis, another_photo, circle, ok, refused
 from tests.web.tabs import tab_of
 
 
@@ -73,6 +73,8 @@ def test_a_review_of_a_scan_that_changed_meanwhile_is_refused(nurse, patient):
     again = form.send("/review", 409, wagner_grade="2")
     assert "Someone else has changed this scan" in again
     assert again.text("#area") == "3.0 cm²"
+    again = again.send("/review", 409)  # a second click, without the tick
+    assert nurse.read(f"/scans/{scan['id']}")["grade"]["source"] == "model"
     nurse.submit(f"/scans/{scan['id']}/void", reason="Wrong foot")
     assert "That was not saved" in again.send("/review")
 
@@ -82,8 +84,8 @@ def test_each_of_several_outlines_gets_its_wound_and_grade(nurse, patient, redra
     heel, outlines = patient.wound(), (circle(2, x=200), circle(1, x=1000))
     scan = patient.scan(analysis(*outlines))
     regions = [
-        {"outline": outlines[0], "wound": "left toe", "grade": 1},
-        {"outline": outlines[1], "wound": heel, "grade": 3},
+        {"id": 1, "outline": outlines[0], "wound": "left toe", "grade": 1},
+        {"id": 2, "outline": outlines[1], "wound": heel, "grade": 3},
     ]
     regions = regions[::-1] if redrawn else regions
     examined = {"wound_id": heel, "sensation_lost": "true"}
@@ -97,10 +99,63 @@ def test_each_of_several_outlines_gets_its_wound_and_grade(nurse, patient, redra
 def test_a_photo_of_the_other_foot_is_confirmed_without_closing_the_wound(nurse, patient):
     patient.scan(2, days=7)
     scan = patient.scan(analysis(grade=0))
-    assert scan["wound_assumed"]
-    review_of(nurse, scan).send("/review", wound="")
+    assert scan["wound_id"] is None
+    review_of(nurse, scan).send("/review")
     (wound,) = nurse.read(f"{patient.path}/history")["wounds"]
     assert wound["trend"]["latest"]["area_cm2"] == pytest.approx(2, rel=0.01)
+
+
+def test_a_review_that_is_sent_again_adds_no_second_reply_or_examination(nurse, patient):
+    scan, typed = patient.scan(2), {"message": "Rest it.", "depth": "superficial"}
+    for _ in range(2):
+        review_of(nurse, scan).send("/review", **typed)
+    assert len(nurse.read(f"{patient.path}/examinations")) == 1
+    assert len(nurse.read(f"{patient.path}/messages")["items"]) == 1
+    review_of(nurse, scan).send("/review", depth="tendon")
+    assert len(nurse.read(f"{patient.path}/examinations")) == 2
+
+
+def test_one_api_call_gives_each_outline_its_wound_and_grade(nurse, patient):
+    outlines = circle(2, x=200), circle(1, x=600), circle(1, x=1000)
+    scan, heel = patient.scan(analysis(*outlines)), {"side": "left", "site": "heel"}
+    kept = [
+        {"id": 1, "new_wound": heel, "wagner_grade": 2},
+        {"id": 2, "new_wound": heel},
+        {"id": 3, "unplaced": True},
+    ]
+    placed = nurse.review(scan, kept_regions=kept)["placement"]
+    (wound,) = nurse.read(f"{patient.path}/wounds")
+    found = [(it["wound_id"], it["clinician_grade"]) for it in placed]
+    assert found == [(wound["id"], 2), (wound["id"], None), (None, None)]
+    for both in {"regions": [], "kept_regions": kept}, {"unplaced": True, "new_wound": heel}:
+        refused(nurse.post(f"/scans/{scan['id']}/reviews", json={"version": 0, **both}), 422)
+
+
+def test_the_next_photo_is_an_unseen_severe_or_assumed_one_and_never_loops(nurse, patient):
+    def offered(**query):
+        return nurse.read("/review-queue/next", **query)["scan_id"]
+
+    wound = patient.wound()
+    severe, assumed = patient.scan(2, 3, grade=3, wound_id=wound), patient.scan(2, 2)
+    spoilt = patient.scan(2, 1, wound_id=wound, fever=True)
+    nurse.submit(f"/scans/{spoilt['id']}/void", reason="Blurred", red_flags_too=False)
+    nurse.review(patient.scan(2, wound_id=wound))
+    assert (offered(), offered(after=severe["id"])) == (severe["id"], assumed["id"])
+    nurse.review(severe)
+    assert offered() == assumed["id"]
+    nurse.review(assumed)
+    assert offered() is None
+    assert {"fever", "deep_ulcer_estimate"} <= set(patient.reasons())
+
+
+def test_words_added_to_a_note_after_the_page_was_drawn_stay_unread(nurse, patient):
+    wound, sent = patient.wound(), {"photo": another_photo(), "key": "monday"}
+    monday = patient.scan(2, 1, wound_id=wound, note="Sore", **sent)
+    form = review_of(nurse, patient.scan(2, wound_id=wound))
+    assert "Sore" in form
+    ok(patient.upload(**sent, note="Now it smells", captured_at=monday["captured_at"]))
+    form.send("/review")
+    assert "Now it smells" in tab_of(nurse).open("/app/worklist")
 
 
 def test_alerts_are_acknowledged_and_resolved(nurse, patient):
@@ -115,6 +170,30 @@ def test_alerts_are_acknowledged_and_resolved(nurse, patient):
     assert patient.reasons() == ["black_tissue"]
     past = tab_of(nurse).open(f"/app{patient.path}/alerts")
     assert "Phoned" in past and "Seen today" in past
+
+
+def test_each_kind_of_correction_is_put_in_plain_words(nurse, patient):
+    heel, toe = nurse.wound(patient), {"side": "right", "site": "toe"}
+    scan = nurse.review(patient.scan(2, 1, wound_id=heel))
+    about = {"kind": "change_wound", "scan_id": scan["id"]}
+    asked = {
+        "on a new wound, “Right toe”": {**about, "new_wound": toe},
+        "on no wound": about,
+        "number 1 on a new wound": {**about, "regions": [{"id": 1, "new_wound": toe}]},
+        "to 1 Jul 2024, 10:00": {
+            **about,
+            "kind": "change_date",
+            "captured_at": "2024-07-01T10:00Z",
+        },
+        "remove the wound “Left heel”": {"kind": "remove_wound", "wound_id": heel},
+    }
+    for correction in asked.values():
+        patient.submit(f"{patient.path}/corrections", **correction)
+    record = record_of(nurse, patient)
+    assert [words for words in asked if words not in record.text("#correction_requested")] == []
+    assert len(nurse.read(f"{patient.path}/wounds")) == 1, "showing them must change nothing"
+    assert "The correction is accepted" in record.send("/decision", accept="true")
+    assert "already accepted" in record.send("/decision", 409, accept="false")
 
 
 def test_a_known_finding_is_marked_and_ended(site, nurse, patient):

@@ -24,7 +24,9 @@ def routes(site):
 def ids(nurse, patient):
     """One of everything that an address can name."""
     wound, until = patient.wound(), patient.site.clinic.today() + timedelta(days=1)
+    spare = {"kind": "remove_wound", "wound_id": nurse.wound(patient, site="toe")}
     return {
+        "correction_id": patient.submit(f"{patient.path}/corrections", **spare)["id"],
         "patient_id": patient.id,
         "wound_id": wound,
         "scan_id": patient.scan(2, wound_id=wound, fever=True)["id"],

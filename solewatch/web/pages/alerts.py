@@ -1,5 +1,6 @@
 """Answering alerts, and marking findings as known."""
 
+from collections.abc import Callable, Sequence
 from typing import get_args
 from uuid import UUID
 
@@ -8,13 +9,15 @@ from fastapi import Response
 from solewatch.accounts.routing import CurrentCall
 from solewatch.clinic import Call
 from solewatch.clinical.risk import LEVELS
+from solewatch.errors import Problem
 from solewatch.fields import Paging
 from solewatch.patients import service as patients
 from solewatch.triage import service as triage
 from solewatch.triage import worklist
-from solewatch.triage.schemas import AlertView, NewKnownFinding, Resolution
+from solewatch.triage.schemas import AlertView, Effects, NewKnownFinding, Resolution
 from solewatch.web import wording
-from solewatch.web.page import CurrentPage, Paged
+from solewatch.web.forms import by_field
+from solewatch.web.page import CurrentPage, Page, Paged
 from solewatch.web.routing import page_router
 
 router = page_router()
@@ -28,13 +31,27 @@ def open_alerts(call: Call, patient_id: UUID) -> list[AlertView]:
     return sorted(alerts, key=lambda alert: -LEVELS.index(alert.level))
 
 
+def effects_or_refusal(preview: Callable[[], Effects]) -> Effects | Problem:
+    """For parts/effects.html, which says what a change would do, or why it would be refused."""
+    try:
+        return preview()
+    except Problem as problem:
+        return by_field(problem)
+
+
 @router.get("/patients/{patient_id}/alerts")
-def alerts_page(page: CurrentPage, call: CurrentCall, patient_id: UUID, paging: Paged) -> Response:
+def alerts_page(
+    page: CurrentPage, call: CurrentCall, patient_id: UUID, paging: Paged, already: str = ""
+) -> Response:
     patient = patients.get(call, patient_id)
     call.require("clinician")
-    alerts = worklist.alerts_of(call, patient_id, True, paging)
-    reports = triage.reports(call, patient_id, paging)
-    return page.show("clinician/alerts", patient=patient, alerts=alerts, reports=reports)
+    return page.show(
+        "clinician/alerts",
+        patient=patient,
+        alerts=worklist.alerts_of(call, patient_id, True, paging),
+        reports=triage.reports(call, patient_id, paging),
+        already=_named(call, patient_id, already.split(",")) if already else [],
+    )
 
 
 @router.post("/alerts/{alert_id}/acknowledge")
@@ -45,17 +62,15 @@ def acknowledge(page: CurrentPage, call: CurrentCall, alert_id: UUID) -> Respons
 
 @router.post("/alerts/{alert_id}/resolve")
 def resolve(page: CurrentPage, call: CurrentCall, alert_id: UUID) -> Response:
-    triage.resolve(call, alert_id, page.typed.parsed(Resolution).note)
-    return page.back("The alert is resolved.")
+    alert = triage.resolve(call, alert_id, page.typed.parsed(Resolution).note)
+    return _after_resolving(page, [alert])
 
 
 @router.post("/patients/{patient_id}/alerts/resolve")
 def resolve_several(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
     note, shown = page.typed.parsed(Resolution).note, page.typed["ids"].split()
-    chosen = [alert for alert in open_alerts(call, patient_id) if str(alert.id) in shown]
-    for alert in chosen:
-        triage.resolve(call, alert.id, note)
-    return page.back(f"{wording.count(len(chosen), 'alert')} resolved.")
+    resolved = [triage.resolve(call, it.id, note) for it in _named(call, patient_id, shown)]
+    return _after_resolving(page, resolved)
 
 
 @router.post("/patients/{patient_id}/known-findings")
@@ -68,3 +83,22 @@ def mark_known(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Respon
 def end_known(page: CurrentPage, call: CurrentCall, finding_id: UUID) -> Response:
     triage.end_known(call, finding_id)
     return page.back("That finding will raise alerts again.")
+
+
+def _named(call: Call, patient_id: UUID, ids: Sequence[str]) -> list[AlertView]:
+    alerts = [*open_alerts(call, patient_id)]
+    alerts += worklist.alerts_of(call, patient_id, True, Paging(limit=1000)).items
+    return list({it.id: it for it in alerts if str(it.id) in ids}.values())
+
+
+def _after_resolving(page: Page, alerts: Sequence[AlertView]) -> Response:
+    """A notice may name nobody, so the page of past alerts says which colleague was first."""
+    late = [str(it.id) for it in alerts if it.already_resolved]
+    notice = f"{wording.count(len(alerts) - len(late), 'alert')} resolved."
+    if not late:
+        return page.back(notice)
+    notice = f"{notice} " if len(late) < len(alerts) else ""
+    notice += f"{wording.count(len(late), 'alert')} had already ended."
+    if page.typed["note"].strip():
+        notice += " Your note is kept."
+    return page.go(f"/app/patients/{alerts[0].patient_id}/alerts?already={','.join(late)}", notice)

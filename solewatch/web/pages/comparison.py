@@ -30,9 +30,11 @@ def comparison_page(
     entries = {entry.id: entry for entry in wound.scans}
     if not entries or not {before, after} <= {None, *entries}:
         raise not_found("photo of this wound")
-    measured = [entry for entry in wound.scans if entry.in_trend] or wound.scans
+    measured = [it for it in wound.scans if it.in_trend]
+    distinct = [it for it in wound.scans if it.not_in_trend_because != "duplicate"]
+    offered = next((it for it in (measured, distinct) if len(it) > 1), wound.scans)
     visits = []
-    for entry in entries[before or measured[0].id], entries[after or measured[-1].id]:
+    for entry in entries[before or offered[0].id], entries[after or offered[-1].id]:
         scan = scans.get(call, entry.id)
         found = scan.analysis.regions if scan.analysis else []
         visits.append((entry, scan, [it for it in found if it.id in entry.region_ids]))

@@ -38,7 +38,7 @@ def void_examination(page: CurrentPage, call: CurrentCall, examination_id: UUID)
     return page.back("The examination is voided, with its alerts.")
 
 
-def typed_examination(page: Page, scan_id: UUID | None = None) -> NewExamination | None:
+def typed_examination(page: Page) -> NewExamination | None:
     """None if the form was left blank."""
     typed = page.typed
     if not any(typed[name].strip() for name in (*Findings.model_fields, "area_cm2", "note")):
@@ -46,6 +46,5 @@ def typed_examination(page: Page, scan_id: UUID | None = None) -> NewExamination
     return typed.parsed(
         NewExamination,
         findings=typed.parsed(Findings),
-        scan_id=scan_id,
         examined_at=typed.moment("examined_at", page.clinic.settings.timezone),
     )

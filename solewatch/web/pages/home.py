@@ -11,9 +11,11 @@ from solewatch.fields import Paging
 from solewatch.history import dashboard
 from solewatch.patients import service as patients
 from solewatch.patients import sharing
+from solewatch.review import corrections
 from solewatch.triage import service as triage
 from solewatch.web.page import CurrentPage, Page
 from solewatch.web.pages.alerts import CAN_BE_KNOWN, open_alerts
+from solewatch.web.pages.decisions import waiting_corrections
 from solewatch.web.routing import page_router
 
 router = page_router()
@@ -40,6 +42,7 @@ def patient_page(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Resp
         "patient/dashboard",
         patient=patients.get(call, patient_id),
         summary=dashboard.get(call, patient_id),
+        corrections=corrections.list_corrections(call, patient_id),
         messages=messages.list_messages(call, patient_id, _LATEST),
     )
 
@@ -57,4 +60,5 @@ def _record(page: Page, call: Call, patient_id: UUID) -> Response:
         examinations=examinations.list_examinations(call, patient_id),
         messages=messages.list_messages(call, patient_id, _LATEST),
         access=sharing.describe(call, patient_id),
+        corrections=waiting_corrections(call, patient_id),
     )

@@ -5,13 +5,19 @@ from uuid import UUID
 from fastapi import Response
 
 from solewatch.accounts.routing import CurrentCall
+from solewatch.care import examinations, messages
+from solewatch.care.schemas import MessageView
+from solewatch.clinic import Call
+from solewatch.fields import Paging
 from solewatch.history import scan as scans
+from solewatch.history.schemas import ScanView
 from solewatch.patients import service as patients
 from solewatch.review import filing
 from solewatch.review.schemas import Move, Voiding
 from solewatch.web.forms import refused
 from solewatch.web.page import CurrentPage, Paged, Search
 from solewatch.web.routing import page_router
+from solewatch.wounds.schemas import ExaminationView
 
 router = page_router()
 
@@ -22,19 +28,72 @@ def move_page(
 ) -> Response:
     scan = scans.get(call, scan_id)
     call.require("clinician")
-    patient, found = patients.get(call, scan.patient_id), patients.search(call, q, paging)
-    return page.show("clinician/move", scan=scan, patient=patient, q=q, found=found)
+    return page.show(
+        "clinician/move",
+        scan=scan,
+        patient=patients.get(call, scan.patient_id),
+        q=q,
+        found=patients.search(call, q, paging),
+        replies=_replies(call, scan),
+        examinations=_examinations(call, scan),
+    )
 
 
 @router.post("/scans/{scan_id}/move")
 def move(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
+    scan = scans.get(call, scan_id)
     if not page.typed["patient_id"]:
         raise refused({"patient": "Choose whose photo this is"})
-    filing.move(call, scan_id, page.typed.parsed(Move))
-    return page.go(f"/app/scans/{scan_id}", "The photo is moved, with its warning signs.")
+    asked = page.typed.parsed(Move, examinations_too=bool(page.typed["examinations_too"]))
+    replies, examined = _replies(call, scan), _examinations(call, scan)
+    if filing.move(call, scan_id, asked).patient_id == scan.patient_id:
+        return page.go(f"/app/scans/{scan_id}", "The photo is already in this patient's record.")
+
+    notice = "The photo is moved, with its warning signs."
+    if examined:
+        went = "moved with it" if asked.examinations_too else "stayed with the first patient"
+        notice += f" Its examinations {went}."
+    if not replies:
+        return page.go(f"/app/scans/{scan_id}", notice)
+    query = f"source={scan.patient_id}&replies={','.join(str(it.id) for it in replies)}"
+    return page.go(f"/app/scans/{scan_id}/moved?{query}", f"{notice} Replies to it are withdrawn.")
+
+
+@router.get("/scans/{scan_id}/moved")
+def moved_page(
+    page: CurrentPage,
+    call: CurrentCall,
+    scan_id: UUID,
+    source: UUID | None = None,
+    replies: str = "",
+) -> Response:
+    """Offers each withdrawn reply again, for the right patient."""
+    scan = scans.get(call, scan_id)
+    call.require("clinician")
+    to_first_patient = _messages(call, source) if source else []
+    return page.show(
+        "clinician/moved",
+        scan=scan,
+        patient=patients.get(call, scan.patient_id),
+        withdrawn=[it for it in to_first_patient if str(it.id) in replies.split(",")],
+        sent=[it.text for it in _messages(call, scan.patient_id) if not it.withdrawn_at],
+    )
 
 
 @router.post("/scans/{scan_id}/void")
 def void(page: CurrentPage, call: CurrentCall, scan_id: UUID) -> Response:
     filing.void(call, scan_id, page.typed.parsed(Voiding))
     return page.go(f"/app/scans/{scan_id}", "The photo is voided.")
+
+
+def _messages(call: Call, patient_id: UUID) -> list[MessageView]:
+    return messages.list_messages(call, patient_id, Paging(limit=1000)).items
+
+
+def _replies(call: Call, scan: ScanView) -> list[MessageView]:
+    return [it for it in _messages(call, scan.patient_id) if it.scan_id == scan.id]
+
+
+def _examinations(call: Call, scan: ScanView) -> list[ExaminationView]:
+    recorded = examinations.list_examinations(call, scan.patient_id)
+    return [it for it in recorded if it.scan_id == scan.id]

@@ -7,8 +7,8 @@ from fastapi import Response
 from solewatch.accounts.routing import CurrentCall
 from solewatch.care import wounds
 from solewatch.care.schemas import Plan
-from solewatch.clinic import Call
 from solewatch.errors import not_found
+from solewatch.triage.refresh import refresh
 from solewatch.web.forms import Typed
 from solewatch.web.page import CurrentPage
 from solewatch.web.routing import page_router
@@ -19,8 +19,12 @@ router = page_router()
 
 @router.post("/patients/{patient_id}/wounds")
 def open_wound(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response:
-    wounds.open_wound(call, patient_id, page.typed.parsed(NewWound))
-    return page.back("The wound is added.")
+    new = page.typed.parsed(NewWound)
+    wound_id = wounds.open_once(call, patient_id, new)
+    if wound_id and new.onset:  # the wound may be one that was already on the record
+        wounds.change(call, wound_id, WoundChange(onset=new.onset))
+    refresh(call, patient_id)
+    return page.back("The wound is on the record.")
 
 
 @router.post("/wounds/{wound_id}/details")
@@ -61,12 +65,12 @@ def set_plan(page: CurrentPage, call: CurrentCall, patient_id: UUID) -> Response
     return page.back("Saved.")
 
 
-def chosen_wound(call: Call, patient_id: UUID, choice: str) -> UUID | None:
+def named_wound(choice: str) -> tuple[UUID | None, NewWound | None]:
     """A list of wounds offers none (""), each by its id, and new ones by place ("left heel")."""
     if " " in choice:
-        return wounds.open_wound(call, patient_id, new_wound_at(choice)).id
+        return None, new_wound_at(choice)
     try:
-        return UUID(choice) if choice else None
+        return UUID(choice) if choice else None, None
     except ValueError:
         raise not_found("wound") from None
 

@@ -1,5 +1,6 @@
 import math
 import random
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -7,26 +8,7 @@ from playwright.sync_api import expect
 from solewatch.analysis.drawn import check_shapes
 from solewatch.analysis.result import Shape
 from tests.harness import SIZE, analysis, circle
-
-
-def on_screen(page, points):
-    """Where points of the photo are in the window."""
-    return page.evaluate(
-        """points => points.map(([x, y]) => {
-            const at = new DOMPoint(x, y).matrixTransform(canvas.getScreenCTM());
-            return [at.x, at.y];
-        })""",
-        points,
-    )
-
-
-def drag(page, points):
-    first, *rest = on_screen(page, points)
-    page.mouse.move(*first)
-    page.mouse.down()
-    for point in rest:
-        page.mouse.move(*point)
-    page.mouse.up()
+from tests.web.browser.reviewing import confirm, drag, on_screen, open_review, saved
 
 
 def touch(page, *frames):
@@ -36,21 +18,6 @@ def touch(page, *frames):
         kind = "touchEnd" if not frame else "touchMove" if number else "touchStart"
         points = [{"id": n, "x": x, "y": y} for n, (x, y) in enumerate(frame)]
         fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-
-
-def open_review(window, nurse, scan, **options):
-    page = window(nurse, **options)
-    page.goto(f"/app/scans/{scan['id']}/review")
-    return page
-
-
-def confirm(page):
-    page.keyboard.press("Control+Enter")
-    expect(page.locator(".notice")).to_contain_text("The review is saved")
-
-
-def saved(nurse, scan):
-    return nurse.read(f"/scans/{scan['id']}")
 
 
 def test_a_right_scan_is_confirmed_in_two_clicks(window, nurse, patient):
@@ -98,7 +65,7 @@ def test_a_redrawn_outline_changes_the_chart(window, nurse, patient):
     page.goto(f"/app{patient.path}")
     expect(dots.last).to_contain_text("4.0 cm²")
     assert float(dots.last.get_attribute("cy")) > float(dots.first.get_attribute("cy"))
-    expect(page.get_by_text("50% smaller")).to_be_visible()
+    expect(page.get_by_text(re.compile("(49|50)% smaller"))).to_be_visible()  # as traced by hand
     expect(page.locator(".chart > svg .grade").last).to_contain_text("Wagner 2 (clinician)")
     expect(page.get_by_text("Read 1 page")).to_be_visible()
 
@@ -167,16 +134,18 @@ def test_a_missed_ulcer_is_added_point_by_point_and_outlasts_a_refusal(
 
 
 def test_erasing_the_only_outline_warns_and_is_not_left_unasked(window, nurse, patient):
-    scan, asked = patient.scan(4), []
+    scan, asked = patient.scan(4, wound_id=patient.wound()), []
     page = open_review(window, nurse, scan)
     page.get_by_role("button", name="Erase").click()
     drag(page, [[600, 450]])
-    expect(page.get_by_text("at 0 cm²")).to_be_visible()
+    page.get_by_label("This wound has closed").check()
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
     page.get_by_role("link", name="Worklist").click(no_wait_after=True)
     confirm(page)
     assert asked == ["beforeunload"]
     assert saved(nurse, scan)["analysis"]["outcome"] == "no_wound"
+    (wound,) = nurse.read(f"{patient.path}/history")["wounds"]
+    assert (wound["status"], wound["trend"]["latest"]["area_cm2"]) == ("open", 0)
 
 
 def test_however_shaky_the_hand_the_server_accepts_its_outline(window, site):

@@ -1,10 +1,12 @@
 // Keeps the review form in step with the draft: the area, the ruler's length, each outline's wound.
 
+import { gradeOf } from "./draft.js";
 import { area, distance, projected } from "./rings.js";
 
-const [areaOutput, areaNote, ruler, oneWound, severalWounds, rowTemplate, canvas] = [
-  "area", "area-note", "ruler", "one-wound", "several-wounds", "outline-row", "canvas",
+const [areaOutput, areaNote, ruler, oneWound, severalWounds, rowTemplate, canvas, closes, unbroken] = [
+  "area", "area-note", "ruler", "one-wound", "several-wounds", "outline-row", "canvas", "closes", "unbroken",
 ].map((id) => document.getElementById(id));
+const { form } = oneWound;
 const asSaved = { area: areaOutput.textContent, note: areaNote.textContent };
 const savedScale = JSON.parse(canvas.dataset.toMm);
 const lengthInput = ruler.querySelector("input");
@@ -34,16 +36,14 @@ export function showArea({ regions, redrawn, ruler: points }) {
   }
 }
 
-export function warnOfClosure({ regions, redrawn }) {
-  const judged = redrawn || oneWound.form.dataset.outcome === "no_wound";
-  const onWound = oneWound.querySelector("select").value;
-  document.getElementById("closes").hidden = !(judged && onWound && !regions.length);
-}
-
 export function showFields(draft) {
-  const { regions, ruler: points } = draft.now;
-  if (oneWound.hidden && regions.length === 1) oneWound.querySelector("select").value = regions[0].wound;
-  warnOfClosure(draft.now);
+  const { regions, redrawn, ruler: points, wound, grade } = draft.now;
+  form.elements.wound.value = wound;
+  const mixed = regions.some((it) => it.grade !== grade);
+  for (const it of form.elements.wagner_grade) it.checked = !mixed && gradeOf(it.value) === grade;
+  unbroken.hidden = grade !== 0;
+  const judged = redrawn || form.dataset.outcome === "no_wound";
+  showIf(closes, judged && wound && !regions.length && !grade);
   showIf(ruler, points.length > 0);
   showIf(oneWound, regions.length < 2);
   const rows = regions.length < 2 ? [] : regions;
@@ -60,8 +60,8 @@ function addRow(draft, index) {
   row.querySelector("legend").textContent = `Outline ${index + 1}`;
   row.addEventListener("change", () => {
     const [wound, grade] = [...row.querySelectorAll("select")].map((select) => select.value);
-    const chosen = { wound, grade: grade ? Number(grade) : null };
-    draft.change({ regions: draft.now.regions.map((it, i) => (i === index ? { ...it, ...chosen } : it)) });
+    const regions = draft.now.regions.map((it, i) => (i === index ? { ...it, wound, grade: gradeOf(grade) } : it));
+    draft.change(grade === "0" ? { regions: regions.toSpliced(index, 1), redrawn: true } : { regions });
   });
   return severalWounds.appendChild(row);
 }

@@ -75,9 +75,7 @@ export function makeTools(draft, viewport, preview) {
       const outline = rings.tidied(this.points);
       this.abandon();
       if (rings.area(outline) < px(TAP_PX) ** 2) return;
-      const replaced = draft.now.regions.filter((it) => rings.overlap(it.outline, outline));
-      const { wound = "", grade = null } = replaced.length === 1 ? replaced[0] : {};
-      redraw([...draft.now.regions.filter((it) => !replaced.includes(it)), { outline, holes: [], wound, grade }]);
+      draft.add(outline, draft.now.regions.filter((it) => rings.overlap(it.outline, outline)));
     },
     abandon() {
       this.points = [];
