@@ -151,7 +151,7 @@ def _some_correction(run, dice, photo, kind):
         "change_date": {"captured_at": some_date(dice)},
         "change_scale": {"scale": {"start": (0, 0), "end": (500, 0), "length_mm": length_mm}},
     }.get(kind, {})
-    if kind == "change_wound" and photo.ulcers[1:] and dice.choice([False, True]):
+    if kind == "change_wound" and photo.ulcers[1:] and wound_id and dice.choice([False, True]):
         given = {"regions": [{"id": dice.choice([1, 2]), "wound_id": wound_id}]}
     return NewCorrection(kind=kind, scan_id=photo.id, **given)
 

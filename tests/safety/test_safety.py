@@ -8,14 +8,16 @@ import os
 from tests.safety.machine import explore
 from tests.safety.world import SETTINGS, Clock, World
 
-SEQUENCES = int(os.environ.get("SAFETY_SEQUENCES", 25))
+# A step takes several times as long on the servers, and the rules are the same on both.
+SEQUENCES = {"sqlite": 32, "postgresql": 8}
 SEED = os.environ.get("SAFETY_SEED", "0")
 
 
 def test_the_safety_rules_hold(new_site, monkeypatch):
     world = World(new_site(**SETTINGS).clinic)
     monkeypatch.setattr("solewatch.db.datetime", Clock)
-    sequences, counts = explore(world, SEQUENCES, SEED)
+    wanted = int(os.environ.get("SAFETY_SEQUENCES", SEQUENCES[world.clinic.engine.dialect.name]))
+    sequences, counts = explore(world, wanted, SEED)
 
     print(f"\n{sequences} sequences, {counts.total()} steps")
     for (kind, outcome), count in sorted(counts.items()):
