@@ -124,7 +124,8 @@ def _new_ulcers(course: Course) -> Iterator[Finding]:
 
 def _higher_grades(course: Course, scores: Mapping[UUID, Scores]) -> Iterator[Finding]:
     day_of = course.case.record.day_of
-    graded = sorted(course.graded(), key=lambda entry: entry[0].scan.when.order)
+    dated = (entry for entry in course.graded() if not entry[0].scan.date_doubtful)
+    graded = sorted(dated, key=lambda entry: entry[0].scan.when.order)
     for seen in rises((seen, day_of(seen.scan.captured_at), grade) for seen, grade in graded):
         yield _seen("higher_grade", seen)
     for examined in examination.rises((it, scores[it.id]) for it in course.examinations):

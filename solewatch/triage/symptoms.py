@@ -13,6 +13,7 @@ from solewatch.scans.tables import Scan
 from solewatch.triage.schemas import RedFlags
 from solewatch.triage.tables import Report
 
+# An app that reused one key for ever must not hide next week's fever.
 _RETRY_WINDOW = timedelta(days=1)
 
 
@@ -22,7 +23,7 @@ def record(
     """Stores what a request adds to its earlier tries."""
     tries = _earlier_tries(call, patient_id, idempotency_key) if idempotency_key else []
     for report in tries:
-        report.scan_id = scan.id if scan else None
+        report.scan_id = report.scan_id or (scan and scan.id)
     said = merged(of_scan(call, scan) if scan else tries).answers()
     # A retry can add a yes, and never takes one back.
     news = {
@@ -54,7 +55,7 @@ def _earlier_tries(call: Call, patient_id: UUID, idempotency_key: str) -> Sequen
         Report.patient_id == patient_id,
         Report.author_id == call.actor.id,
         Report.idempotency_key == idempotency_key,
-        Report.scan_id.is_(None),
+        ~Report.voided,
         Report.reported_at > now() - _RETRY_WINDOW,
     )
     return call.db.scalars(query).all()

@@ -57,7 +57,10 @@ def test_a_retry_with_another_scale_is_refused_by_name_and_keeps_its_fever(patie
 def test_a_first_photo_that_the_camera_dates_2010_is_asked_about(site, patient):
     scan = ok(patient.upload(jpeg(exif=exif(DateTimeOriginal="2010:01:01 00:00:00"))))
     site.finish(scan["id"], analysis(circle(4)))
-    patient.scan(2, wound_id=wounds(patient)[0]["id"])
+    assert (
+        "higher_grade"
+        not in patient.scan(2, grade=3, wound_id=wounds(patient)[0]["id"])["findings"]
+    )
     assert (scan["date_doubtful"], "date_doubtful" in patient.reasons()) == (True, True)
     assert wounds(patient)[0]["trend"]["status"] == "not_enough_data"
 
@@ -76,3 +79,14 @@ def test_two_wounds_in_one_place_never_share_a_name(patient):
     for _ in range(3):
         patient.wound()
     assert [wound["label"] for wound in wounds(patient)] == [None, "no. 2", "no. 3"]
+
+
+def test_a_late_retry_of_a_report_that_has_joined_its_photo_adds_nothing(patient):
+    scan = ok(patient.upload(key="k", fever=True))
+    ok(
+        patient.post(
+            f"{patient.path}/symptoms", json={"fever": True}, headers={"Idempotency-Key": "k"}
+        )
+    )
+    assert patient.reasons() == ["fever"]
+    assert patient.read(f"/scans/{scan['id']}")["red_flags"]["fever"]
