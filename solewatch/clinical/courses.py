@@ -159,11 +159,12 @@ class Course:
     @cached_property
     def _grades(self) -> list[tuple[When, Grade, bool]]:
         """Each with whether its photo is only assumed to show this wound."""
-        found = [
-            (seen.scan.when, grade, seen.scan.wound_assumed)
-            for seen, grade in self.graded()
-            if grade.source != "examination"
-        ]
+        found = []
+        for seen, grade in self.graded():
+            # An examination has its own entry, and stands for its day unless a photo looks worse.
+            own = seen.model_grade() if grade.source == "examination" else grade
+            if own and (own is grade or own.grade > grade.grade):
+                found.append((seen.scan.when, own, seen.scan.wound_assumed))
         found += [(it.when, g, False) for it in self.examinations if (g := examined_grade(it))]
         return sorted(found, key=lambda entry: entry[0].order)
 

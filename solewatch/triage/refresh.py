@@ -111,7 +111,7 @@ def _mistaken_wounds(case: Case[record.Record]) -> list[UUID]:
         for course in case.courses.values()
         if course.wound.opened_by in ("photo", "examination")
         and not (course.events or course.examinations)
-        and not any(seen.regions or seen.scan.status != "done" for seen in course.sightings)
+        and not any(seen.shows_wound or seen.scan.status != "done" for seen in course.sightings)
     ]
 
 

@@ -87,3 +87,13 @@ def test_sinbad_follows_a_corrected_site_or_area(patient, nurse):
     ok(nurse.patch(f"/wounds/{wound_id}", json={"site": "toe"}))
     nurse.review(scan, scale={"start": [0, 0], "end": [200, 0], "length_mm": 10})
     assert points() == [(False, False), (False, True)]
+
+
+@pytest.mark.parametrize(("estimate", "latest"), [(1, "examination"), (3, "model")])
+def test_an_examination_stands_for_its_day_unless_a_later_photo_looks_worse(
+    patient, nurse, estimate, latest
+):
+    wound_id = examine(nurse, patient, depth="tendon")["wound_id"]
+    patient.scan(2, grade=estimate, wound_id=wound_id, captured_at=None)
+    (wound,) = patient.read(f"{patient.path}/dashboard")["wounds"]
+    assert wound["latest_grade"]["source"] == latest
