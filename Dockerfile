@@ -5,7 +5,8 @@ COPY requirements/service.txt requirements/
 RUN /opt/solewatch/bin/pip install --no-cache-dir --require-hashes -r requirements/service.txt
 COPY pyproject.toml README.md ./
 COPY models models
-COPY solewatch solewatch
+COPY migrations migrations
+COPY app app
 RUN /opt/solewatch/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim-bookworm

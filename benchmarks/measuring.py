@@ -5,8 +5,6 @@ The outline's error is that of a colour edge, traced in the working copy, under 
 """
 
 import argparse
-import itertools
-import math
 import time
 from collections import Counter
 from dataclasses import replace
@@ -15,31 +13,20 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks import scenes
-from benchmarks.scenes import Scene
-from solewatch.analysis import geometry, polygons, quality
+from solewatch.analysis import geometry, quality
 from solewatch.analysis.colour import LINEAR_LIGHT
-from solewatch.analysis.corners import from_square
 from solewatch.analysis.distance import calibrate, fit_line
-from solewatch.analysis.markers import Marker, aruco_dictionary, find_markers, marker_mask
+from solewatch.analysis.markers import find_markers, marker_mask
 from solewatch.analysis.photo import Photo, decode
-from solewatch.analysis.result import Scale, Shape
+from solewatch.analysis.result import Scale
 from solewatch.analysis.scale import DistanceScale, MarkerScale, find_scale
+from testkit import scenes
+from testkit.area_errors import BOARD, board_errors_pct, error_pct
+from testkit.scenes import Scene
 
-BOARD = MarkerScale(side_mm=37.5, dictionary="DICT_6X6_1000")
-BOARD_PITCH_MM = 42.5
-BOARD_COLUMNS = 4
 # The range finder sits this far ahead of the lens, and reads with this standard deviation.
 FINDER_OFFSET_MM = 12
 FINDER_ERROR_MM = 1
-
-
-def error_pct(scene: Scene, shape: Shape | None, scale: Scale | None) -> float:
-    """Signed. A scene that gives no area counts as 100% off."""
-    if shape is None or scale is None:
-        return 100
-    area_mm2 = polygons.area(polygons.project(scale.to_mm, shape.outline))
-    return area_mm2 / scene.area_cm2 - 100
 
 
 def report(name: str, errors_pct: list[float]) -> None:
@@ -148,29 +135,6 @@ def by_distance(count: int) -> None:
         fits |= {f"degree {n}": np.polynomial.Polynomial.fit(x, y, n)(asked) for n in degrees}
         for name, fitted in fits.items():
             report(f"{len(x)} heights, {name}", list(100 * (truth / fitted - 1)))
-
-
-def board_errors_pct(photo: Photo, markers: list[Marker]) -> list[float]:
-    """With each marker alone as the scale, the error in the squared distance to its neighbours."""
-    quads, codes, _ = cv2.aruco.ArucoDetector(aruco_dictionary(BOARD.dictionary)).detectMarkers(
-        photo.rgb
-    )
-    centres = [polygons.project(from_square(marker.corners), (0.5, 0.5)) for marker in markers]
-    places = {}
-    for quad, code in zip(quads, np.ravel(codes), strict=True):
-        gaps = [math.dist(centre, quad.reshape(4, 2).mean(axis=0)) for centre in centres]
-        places[divmod(code, BOARD_COLUMNS)] = np.argmin(gaps) if min(gaps) < 10 else None
-    errors = []
-    for (here, a), (there, b) in itertools.permutations(places.items(), 2):
-        if math.dist(here, there) != 1:
-            continue
-        scale = None if a is None else find_scale(photo, BOARD, [markers[a]], [])[0]
-        if scale is None or b is None:
-            errors.append(100.0)
-        else:
-            apart_mm = math.dist(*polygons.project(scale.to_mm, [centres[a], centres[b]]))
-            errors.append(100 * (apart_mm**2 / BOARD_PITCH_MM**2 - 1))
-    return errors
 
 
 def real_photos(folder: Path) -> None:

@@ -15,10 +15,10 @@ from pathlib import Path
 import httpx2
 
 from solewatch.analysis.photo import MAX_BYTES
-from solewatch.config import Settings
-from solewatch.install import open_clinic
-from tests.harness import PHOTO, Site
-from tests.processes import Running
+from solewatch.core.settings import Settings
+from solewatch.operations.install import open_runtime
+from testkit.harness import PHOTO, Site
+from testkit.processes import Running
 
 ACCOUNTS = 10
 PIECE = bytes(2**20)
@@ -53,8 +53,8 @@ def peak_mb(pid: int) -> int:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        with open_clinic(Settings(_env_file=None, data_dir=folder)) as clinic:
-            site = Site(clinic)
+        with open_runtime(Settings(_env_file=None, data_dir=folder)) as runtime:
+            site = Site(runtime)
             tokens = [site.patient().headers["Authorization"] for _ in range(ACCOUNTS)]
         with Running({"data_dir": folder}, "serve", "--port", 0, "--no-worker") as server:
             print(f"idle: {peak_mb(server.process.pid)} MB")

@@ -1,7 +1,6 @@
 """How often real clinic photos are sent back, by skin tone, and how often spoiled ones are."""
 
 import argparse
-import io
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -9,12 +8,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from solewatch.analysis.analyzer import Analyzer
 from solewatch.analysis.notes import RETAKE_CODES
 from solewatch.analysis.photo import Pixels, decode
-from solewatch.analysis.quality import check_photo
+from testkit.spoiling import blurred, on_white, retake_codes
 
 SETS = {
     "Photos that the thresholds were chosen on": (
@@ -25,15 +23,6 @@ SETS = {
     ),
     "Held-out photos": ("fuseg/unlabelled", "fuseg/test/images"),
 }
-
-
-def blurred(rgb: Pixels, share: float) -> Pixels:
-    return cv2.GaussianBlur(rgb, (0, 0), share * max(rgb.shape))
-
-
-def on_white(rgb: Pixels) -> Pixels:
-    height, width = rgb.shape[:2]
-    return np.pad(rgb, ((height, height), (width, width), (0, 0)), constant_values=255)
 
 
 CHANGES: dict[str, Callable[[Pixels], Pixels]] = {
@@ -58,12 +47,6 @@ def skin_tone(rgb: Pixels) -> str:
     return "light (ITA > 41°)" if angle > 41 else "medium" if angle > 10 else "dark (ITA ≤ 10°)"
 
 
-def retake_codes(rgb: Pixels) -> list[str]:
-    jpeg = io.BytesIO()
-    Image.fromarray(rgb).save(jpeg, "JPEG", quality=90)
-    return [note.code for note in check_photo(decode(jpeg.getvalue())) if note.code in RETAKE_CODES]
-
-
 def report(name: str, results: list[list[str]]) -> None:
     retaken = sum(map(bool, results))
     causes = Counter(code for codes in results for code in codes)
@@ -79,7 +62,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     analyzer = Analyzer.load()
     for title, folders in SETS.items():
-        print(f"{title}: retakes asked by the whole analysis (target: 2%)")
+        print(f"{title}: retakes asked by the whole analysis")
         paths = sorted(path for name in folders for path in (data / name).rglob("*.jpg"))
         by_tone = defaultdict(list)
         for path in paths:

@@ -11,12 +11,12 @@ from uuid import UUID, uuid4
 import httpx2
 from sqlalchemy import Table, insert, select, text
 
-from benchmarks.stacks import STACKS, Installation, installation
 from benchmarks.timing import Job, medians_ms
-from solewatch.tables import metadata
-from tests.harness import CALM, Person, Site, analysis, circle, ok
-from tests.processes import Running
-from tests.web.tabs import login_cookie
+from solewatch.records.tables import metadata
+from testkit.harness import CALM, Person, Site, analysis, circle, ok
+from testkit.processes import Running
+from testkit.stacks import STACKS, Installation, installation
+from testkit.tabs import login_cookie
 
 SCANS_EACH = 20
 CASELOAD = 200
@@ -28,7 +28,7 @@ Rows = dict[Table, list[dict[str, Any]]]
 def rows_of(site: Site, patient: Person) -> Rows:
     ids = {UUID(patient.id)}
     found: Rows = {}
-    with site.clinic.engine.connect() as connection:
+    with site.runtime.engine.connect() as connection:
         for table in (metadata.tables[name] for name in TABLES):
             owner = next(table.c[key] for key in ("patient_id", "scan_id", "id") if key in table.c)
             rows = connection.execute(select(table).where(owner.in_(ids))).mappings()
@@ -42,7 +42,7 @@ def copy(site: Site, rows: Rows, times: int, change: Callable[[int, dict[str, An
     old_ids = [row["id"] for table in rows.values() for row in table if "id" in row]
     for start in range(0, times, 200):
         copies = {n: {id: uuid4() for id in old_ids} for n in range(start, min(times, start + 200))}
-        with site.clinic.engine.begin() as connection:
+        with site.runtime.engine.begin() as connection:
             for table, originals in rows.items():
                 values = [
                     change(n, {k: new.get(v, v) if type(v) is UUID else v for k, v in row.items()})
@@ -63,12 +63,12 @@ def add_long_series(site: Site, nurse: Person, scans: int) -> Person:
     patient = followed_patient(site, nurse, 1)
     everything = rows_of(site, patient)
     rows = {table: everything[table] for table in everything if table.name in TABLES[3:6]}
-    photo = site.clinic.blobs.get(str(rows[metadata.tables["scans"]][0]["id"]))
+    photo = site.runtime.blobs.get(str(rows[metadata.tables["scans"]][0]["id"]))
 
     def earlier(n: int, row: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(row.get("captured_at"), datetime):
             return row
-        site.clinic.blobs.put(str(row["id"]), photo)
+        site.runtime.blobs.put(str(row["id"]), photo)
         return row | {"captured_at": row["captured_at"] - timedelta(days=n + 1), "sha256": str(n)}
 
     copy(site, rows, scans - 1, earlier)
@@ -90,7 +90,7 @@ def add_patients(site: Site, nurse: Person, count: int) -> Person:
         return row | {"user_id": UUID(clinician.user_id)} if "user_id" in row else row
 
     copy(site, rows, count - 1, followed)
-    with site.clinic.engine.begin() as connection:
+    with site.runtime.engine.begin() as connection:
         if connection.dialect.name == "postgresql":
             connection.execute(text("ANALYZE"))  # as autovacuum would have by now
     return patient

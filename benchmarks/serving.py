@@ -19,23 +19,23 @@ from PIL import Image
 from sqlalchemy import func, select
 
 from benchmarks.phone_photos import phone_photos
-from benchmarks.stacks import STACKS, Installation, installation
 from benchmarks.timing import medians_ms, sampling, seconds
-from solewatch.accounts import tokens
 from solewatch.analysis.photo import MAX_BYTES
-from solewatch.db import is_embedded
-from solewatch.sandbox import Sandbox
-from solewatch.scans import previews
-from solewatch.tables import metadata
+from solewatch.core.db import is_embedded
+from solewatch.core.process_pool import ProcessPool
+from solewatch.records.accounts import tokens
+from solewatch.records.scans import renditions
+from solewatch.records.tables import metadata
 from solewatch.worker import child
-from tests.harness import Person, jpeg
-from tests.processes import Running
+from testkit.harness import Person, jpeg
+from testkit.processes import Running
+from testkit.stacks import STACKS, Installation, installation
 
 PATIENTS = 100
 ROUNDS = 3
 
 
-class Clinic:
+class Runtime:
     """A running server, and its patients' phones."""
 
     def __init__(self, server: Running, installed: Installation) -> None:
@@ -101,7 +101,7 @@ def bare_per_second(photos: list[bytes]) -> float:
     return len(photos) / seconds(lambda: list(map(bare_analysis, photos)))
 
 
-def latency(clinic: Clinic, photos: list[bytes]) -> None:
+def latency(runtime: Runtime, photos: list[bytes]) -> None:
     from benchmarks.analysis_speed import usual_pipeline  # the only part that needs PyTorch
 
     usual, turns = usual_pipeline(), [itertools.cycle(photos) for _ in range(3)]
@@ -109,52 +109,52 @@ def latency(clinic: Clinic, photos: list[bytes]) -> None:
         2 * len(photos),
         lambda: bare_analysis(next(turns[0])),
         lambda: usual(next(turns[1])),
-        lambda: clinic.scan(next(turns[2])),
+        lambda: runtime.scan(next(turns[2])),
     )
     print(f"Upload to result: {served_ms:.0f} ms")
     print(f"  {served_ms / bare_ms:.2f}× the bare analysis's {bare_ms:.0f} ms; target at most 2×")
     print(f"  {usual_ms / served_ms:.1f}× faster than the usual {usual_ms:.0f} ms; target 5×")
 
 
-def reads(clinic: Clinic, photos: list[bytes]) -> None:
-    patient = clinic.installed.site.patient()
+def reads(runtime: Runtime, photos: list[bytes]) -> None:
+    patient = runtime.installed.site.patient()
     for _ in range(20):
-        clinic.scan(photos[0], sender=patient)
-    read_ms = partial(clinic.read_ms, f"{patient.path}/history", patient.headers["Authorization"])
+        runtime.scan(photos[0], sender=patient)
+    read_ms = partial(runtime.read_ms, f"{patient.path}/history", patient.headers["Authorization"])
     idle, busy = [], []
     for _ in range(ROUNDS):
         with sampling(read_ms, pause_s=0.02) as samples:
             time.sleep(1.5)
         idle += samples
         with sampling(read_ms, pause_s=0.02) as samples:
-            clinic.scans_per_second(photos, 32)
+            runtime.scans_per_second(photos, 32)
         busy += samples
     idle_ms, busy_ms = (quantiles(times, n=20)[-1] for times in (idle, busy))
     print(f"History of 20 scans, 95th percentile: {idle_ms:.0f} ms idle, {busy_ms:.0f} under load")
     print(f"  {busy_ms / idle_ms:.1f}×; target at most 5×")
 
 
-def throughput(clinic: Clinic, photos: list[bytes]) -> None:
+def throughput(runtime: Runtime, photos: list[bytes]) -> None:
     def measure(workers: int) -> None:
-        with closing(Sandbox(workers, 600)) as cores, ThreadPoolExecutor(workers) as threads:
+        with closing(ProcessPool(workers, 600)) as cores, ThreadPoolExecutor(workers) as threads:
 
             def bare() -> float:
                 return sum(threads.map(partial(cores.run, bare_per_second), [photos] * workers))
 
-            bare(), clinic.scans_per_second(photos, 8)
-            rates = [(bare(), clinic.scans_per_second(photos, 48)) for _ in range(ROUNDS)]
+            bare(), runtime.scans_per_second(photos, 8)
+            rates = [(bare(), runtime.scans_per_second(photos, 48)) for _ in range(ROUNDS)]
         share = median(served / bare for bare, served in rates)
         print(f"{workers} worker(s): {median(served for _, served in rates):.1f} scans a second")
         print(f"  {share:.0%} of the bare rate on {workers} core(s); target 60%")
 
     measure(1)
-    with Running(clinic.installed.settings, "worker"):
+    with Running(runtime.installed.settings, "worker"):
         measure(2)
 
 
-def cost(clinic: Clinic, photos: list[bytes]) -> None:
+def cost(runtime: Runtime, photos: list[bytes]) -> None:
     """The figures for planning capacity."""
-    opened = clinic.installed.site.clinic
+    opened = runtime.installed.site.runtime
 
     def rows_kb() -> float:
         """Without the job engine's, which are pruned, and without what a vacuum frees."""
@@ -163,28 +163,28 @@ def cost(clinic: Clinic, photos: list[bytes]) -> None:
             sizes = (func.pg_total_relation_size(name) for name in metadata.tables)
             return sum(connection.execute(select(*sizes)).one()) / 1000
 
-    clinic.scans_per_second(photos, PATIENTS)  # so that each has a wound, and the caches are warm
+    runtime.scans_per_second(photos, PATIENTS)  # so that each has a wound, and the caches are warm
     rows_before = None if is_embedded(opened.engine) else rows_kb()
-    before = clinic.cpu_s()
-    clinic.scans_per_second(photos, PATIENTS)
+    before = runtime.cpu_s()
+    runtime.scans_per_second(photos, PATIENTS)
     print("What one scan costs")
-    for name, spent_s in clinic.cpu_s().items():
+    for name, spent_s in runtime.cpu_s().items():
         print(f"  CPU, {name}: {1000 * (spent_s - before[name]) / PATIENTS:.0f} ms")
-    with opened.work() as work:
-        sizes = [len(opened.blobs.store.read(name)) for name in previews.blob_names(work)]
+    with opened.transaction() as tx:
+        sizes = [len(opened.blobs.store.read(name)) for name in renditions.blob_names(tx)]
     print(f"  photo {fmean(map(len, photos)) / 1e6:.1f} MB, preview {fmean(sizes) / 1000:.0f} kB")
     if rows_before:
         print(f"  rows and their indexes: {(rows_kb() - rows_before) / PATIENTS:.1f} kB")
 
 
-def formats(clinic: Clinic, photos: list[bytes]) -> None:
+def formats(runtime: Runtime, photos: list[bytes]) -> None:
     def saved(size: tuple[int, int], kind: str, **options: object) -> bytes:
         file = io.BytesIO()
         Image.open(io.BytesIO(photos[0])).resize(size).save(file, kind, **options)
         return file.getvalue()
 
     def scan(file: bytes) -> None:
-        clinic.scan(file, "thumbnail", "overlay?max_side=900")
+        runtime.scan(file, "thumbnail", "overlay?max_side=900")
 
     small = saved((756, 1008), "JPEG")
     print("A scan, its thumbnail and its overlay; target 1.5 decodes plus a small photo's time")
@@ -204,11 +204,11 @@ def formats(clinic: Clinic, photos: list[bytes]) -> None:
         print(f"  {name}: {took_ms:.0f} ms; target at most {1.5 * decode_ms + small_ms:.0f} ms")
 
 
-def memory(clinic: Clinic, photos: list[bytes], scans: int) -> None:
+def memory(runtime: Runtime, photos: list[bytes], scans: int) -> None:
     print("Memory under steady load; target at most 700 MB, and flat")
     for fifth in range(1, 6):
-        with sampling(clinic.megabytes, pause_s=0.5) as samples:
-            clinic.scans_per_second(photos, scans // 5)
+        with sampling(runtime.megabytes, pause_s=0.5) as samples:
+            runtime.scans_per_second(photos, scans // 5)
         serve, children = map(median, zip(*samples, strict=True))
         print(
             f"  to scan {fifth * (scans // 5)}: serve {serve:.0f} MB, children {children:.0f}, "
@@ -217,14 +217,14 @@ def memory(clinic: Clinic, photos: list[bytes], scans: int) -> None:
         )
 
 
-def largest(clinic: Clinic, photos: list[bytes]) -> None:
+def largest(runtime: Runtime, photos: list[bytes]) -> None:
     most_bytes = photos[0].ljust(MAX_BYTES, b"\0")
     most_pixels = [
         jpeg(size=(12_000, 9_900), progressive=True),
         jpeg(size=(8_000, 6_400), format="WEBP"),
     ]
-    with sampling(clinic.megabytes, pause_s=0.05) as samples:
-        clinic.scans_per_second([most_bytes] * 8 + most_pixels, PATIENTS, clients=PATIENTS)
+    with sampling(runtime.megabytes, pause_s=0.05) as samples:
+        runtime.scans_per_second([most_bytes] * 8 + most_pixels, PATIENTS, clients=PATIENTS)
     peak = max(map(sum, samples))
     print(f"{PATIENTS} clients with the largest files all finished: {peak:.0f} MB; target 2048")
 
@@ -245,10 +245,10 @@ def main() -> None:
         installation(options.stack) as installed,
         Running(installed.settings, "serve", "--port", 0, "--self-signed") as server,
     ):
-        clinic = Clinic(server, installed)
-        clinic.scan(photos[0], "thumbnail")  # starts both children
+        runtime = Runtime(server, installed)
+        runtime.scan(photos[0], "thumbnail")  # starts both children
         for name in options.parts:
-            parts[name](clinic, photos)
+            parts[name](runtime, photos)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from fontTools import subset
 from fontTools.ttLib import TTFont
 
-OUT = Path(__file__).parents[1] / "solewatch/exports/fonts"
+OUT = Path(__file__).parents[1] / "app/solewatch/workflows/exports/fonts"
 PACKAGES = "fonts-noto-core=20201225-1", "fonts-noto-cjk=1:20220127+repack1-1"
 SCRIPTS = """Arabic Armenian Bengali Devanagari Ethiopic Georgian Gujarati Gurmukhi Hebrew Kannada
     Khmer Lao Malayalam Myanmar Oriya Sinhala Tamil Telugu Thai"""

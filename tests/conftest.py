@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -8,16 +9,28 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
-from solewatch import migrations
-from solewatch.config import Settings
-from solewatch.db import connect
-from solewatch.install import open_clinic
-from solewatch.storage.keys import new_key
-from tests import servers
-from tests.harness import Site, unique
+from solewatch.core.db import connect
+from solewatch.core.settings import Settings
+from solewatch.core.storage.keys import new_key
+from solewatch.operations import migrations
+from solewatch.operations.install import open_runtime
+from testkit import servers
+from testkit.harness import Site, unique
+from testkit.needs import need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each thing that is missing, where `-rs` would print one for each test."""
+    reasons = (report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    missing = Counter(
+        "needs PyTorch: install the `train` extra" if "could not import" in reason else reason
+        for reason in reasons
+    )
+    for reason, count in missing.most_common():
+        terminalreporter.line(f"{count:5} skipped: {reason.removeprefix('Skipped: ')}")
 
 
 @pytest.fixture(scope="session")
@@ -25,9 +38,7 @@ def data():
     """The public photo sets, which are not part of the repository."""
     default = Path(__file__).parents[2] / "shared" / "data"
     folder = Path(os.environ.get("PHOTO_SETS", default))
-    if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("needs the public photo sets: point PHOTO_SETS at their folder")
+    need(folder.is_dir(), "the public photo sets: point PHOTO_SETS at their folder")
     return folder
 
 
@@ -80,8 +91,8 @@ def new_settings(request, tmp_path_factory):
 @pytest.fixture(scope="session")
 def site(new_settings):
     """One clinic that tests share, each with people of its own."""
-    with open_clinic(Settings(_env_file=None, **new_settings(clinic_phone="555 0100"))) as clinic:
-        yield Site(clinic)
+    with open_runtime(Settings(_env_file=None, **new_settings(clinic_phone="555 0100"))) as runtime:
+        yield Site(runtime)
 
 
 @pytest.fixture
@@ -89,7 +100,7 @@ def new_site(new_settings):
     """Makes an empty clinic with the given settings."""
     with ExitStack() as stack:
         yield lambda **overrides: Site(
-            stack.enter_context(open_clinic(Settings(_env_file=None, **new_settings(**overrides))))
+            stack.enter_context(open_runtime(Settings(_env_file=None, **new_settings(**overrides))))
         )
 
 
@@ -108,4 +119,4 @@ def _server(kind):
     try:
         return kind()
     except servers.NotInstalled as missing:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+        need(False, missing)

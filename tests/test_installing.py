@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.harness import PASSWORD, ok
-from tests.photos import with_marker
-from tests.processes import Running
+from testkit.harness import PASSWORD, ok
+from testkit.photos import with_marker
+from testkit.processes import Running
 
 CHECKOUT = Path(__file__).parents[1]
 UV = [sys.executable, "-m", "uv", "--quiet"]

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 import httpx2
 import pytest
 
-from tests.harness import PASSWORD, days_ago, ok, refused
-from tests.photos import with_marker
-from tests.processes import Running, run
+from solewatch.cli.demo.drawing import foot_photo
+from testkit.harness import PASSWORD, days_ago, ok, refused
+from testkit.processes import Running, run
 
 
-def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings, clear_wound):
+def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings):
     settings = new_settings()
     for name in ("nurse", "stranger"):
         add = ["users", "add", name, "--role", "clinician", "--email", f"{name}@example.org"]
@@ -37,15 +37,13 @@ def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings, clea
 
         patient_id, patient = registered("ada")
         ok(patient.put(f"/patients/{patient_id}/care-team/nurse"))
-        photo, wound_px = clear_wound
-        # The larger the marker is drawn, the smaller the same wound is.
-        visits = {14: 4, 7: 5, 1: 6}
-        new_wound = {"side": "left", "site": "heel"}
+        visits = {14: 6, 7: 4, 1: 2.5}  # days ago, and the drawn ulcer's cm²
+        new_wound = {"side": "left", "site": "forefoot"}
         wound_id = ok(patient.post(f"/patients/{patient_id}/wounds", json=new_wound))["id"]
-        for days, px_per_mm in visits.items():
+        for days, area_cm2 in visits.items():
             reply = patient.post(
                 "/scans?wait=60",
-                files={"image": with_marker(photo, px_per_mm)},
+                files={"image": foot_photo(area_cm2, visit=days)},
                 data={"captured_at": days_ago(days), "wound_id": wound_id},
             )
             assert reply.status_code == 201, reply.text
@@ -53,7 +51,7 @@ def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings, clea
 
         nurse = logged_in("nurse")
         (wound,) = ok(nurse.get(f"/patients/{patient_id}/history"))["wounds"]
-        true_cm2 = [wound_px / px_per_mm**2 / 100 for px_per_mm in visits.values()]
+        true_cm2 = list(visits.values())
         assert [scan["area_cm2"] for scan in wound["scans"]] == pytest.approx(true_cm2, rel=0.2)
         for scan in wound["scans"]:
             assert scan["wagner_grade"] in range(4)
@@ -61,7 +59,7 @@ def test_a_clinician_follows_a_wound_that_nobody_else_can_see(new_settings, clea
             assert scan["wagner_source"] == "model"
             assert datetime.fromisoformat(scan["captured_at"]) < datetime.now(UTC)
         assert wound["trend"]["status"] == "healing"
-        assert wound["trend"]["area_reduction_pct"] == pytest.approx(100 - 100 * 16 / 36, abs=5)
+        assert wound["trend"]["area_reduction_pct"] == pytest.approx(100 - 100 * 2.5 / 6, abs=5)
 
         scan_path = reply.headers["Location"]
         assert nurse.get(f"{scan_path}/overlay").headers["Content-Type"] == "image/jpeg"

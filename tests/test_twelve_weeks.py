@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from tests.harness import CALM, days_ago, ok
+from testkit.harness import CALM, days_ago, ok
 
 WEEKS = range(13)
 START = datetime.now(UTC).date() - timedelta(days=85)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from solewatch.analysis import networks
 from solewatch.analysis.networks import Network, Window
-from solewatch.devices.preview_model import SIDE_PX, THRESHOLD
+from solewatch.workflows.preview_model import SIDE_PX, THRESHOLD
 from training import photos
 from training.architectures import registry
 from training.architectures.layers import upsample

@@ -13,7 +13,7 @@ from solewatch.analysis.analyzer import Analyzer
 from solewatch.analysis.result import Analysis
 from solewatch.analysis.scale import ReferenceScale
 from solewatch.errors import Problem
-from tests.photos import encode, marker_card, with_marker
+from testkit.photos import encode, marker_card, with_marker
 
 
 @pytest.fixture(scope="module")

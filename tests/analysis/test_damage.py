@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from typer.testing import CliRunner
 
-from benchmarks.decoding import DAMAGE, ENCODINGS, encoded, filled_in, is_refused
 from solewatch.analysis import containers, pictures
 from solewatch.analysis.photo import decode, decode_and_render, render
 from solewatch.cli import app
 from solewatch.errors import Problem
-from tests.photos import encode
+from testkit.damage import DAMAGE, ENCODINGS, encoded, filled_in, is_refused
+from testkit.photos import encode
 
 JPEGS = [name for name in ENCODINGS if name.startswith("JPEG")]
 PHONE_FILES = [
@@ -64,7 +64,7 @@ def test_a_damaged_photo_is_refused_but_can_still_be_viewed(data, name):
     path = data / "cases" / name
     file = path.read_bytes()
     assert code_of(file) == code_of(file, decode_and_render) == "damaged_image"
-    for view in (pictures.image_jpeg, pictures.preview_jpeg, pictures.thumbnail_jpeg):
+    for view in (pictures.image_jpeg, pictures.rendition_jpeg, pictures.thumbnail_jpeg):
         width, height = Image.open(io.BytesIO(view(file))).size
         assert width / height == pytest.approx(3 / 4, abs=0.01)
     error = json.loads(CliRunner().invoke(app, ["analyze", str(path)]).stdout)["error"]

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks import scenes
-from benchmarks.measuring import error_pct
-from benchmarks.scenes import Scene
 from solewatch.analysis.distance import calibrate
 from solewatch.analysis.photo import decode
 from solewatch.analysis.result import ImageSize
 from solewatch.analysis.scale import DistanceScale, find_scale
 from solewatch.errors import Problem
-from tests.photos import encode, exif
+from testkit import scenes
+from testkit.area_errors import error_pct
+from testkit.photos import encode, exif
+from testkit.scenes import Scene
 
 SIZE = ImageSize(width=1200, height=900)
 SCENE = Scene(scenes.blob(3, np.random.default_rng(0)), ((30, 0, 0.3),), size=SIZE)

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.scenes import Scene, blob
 from solewatch.analysis import geometry, polygons
 from solewatch.analysis.notes import note
 from solewatch.analysis.result import Analysis, ImageSize, Scale, Shape
 from solewatch.errors import Problem
+from testkit.scenes import Scene, blob
 
 IMAGE = ImageSize(width=1000, height=800)
 TENTH_MM = Scale(method="reference", to_mm=np.diag([0.1, 0.1, 1]).tolist(), area_error=0.03)

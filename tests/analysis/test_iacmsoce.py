@@ -8,9 +8,9 @@ from PIL import Image
 from solewatch.analysis import geometry, iacmsoce
 from solewatch.analysis.analyzer import Analyzer
 from solewatch.analysis.scale import ReferenceScale, reference_scale
-from solewatch.demo.drawing import foot_photo
+from solewatch.cli.demo.drawing import foot_photo
 from solewatch.errors import SetupError
-from tests.photos import encode
+from testkit.photos import encode
 
 
 @pytest.fixture(scope="module")

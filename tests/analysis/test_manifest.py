@@ -7,7 +7,7 @@ import pytest
 
 from solewatch.analysis import manifest
 from solewatch.analysis.analyzer import Analyzer
-from solewatch.demo.drawing import foot_photo
+from solewatch.cli.demo.drawing import foot_photo
 from solewatch.errors import SetupError
 
 

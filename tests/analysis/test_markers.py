@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
-from benchmarks import measuring, scenes
 from solewatch.analysis.markers import find_markers, marker_mask
 from solewatch.analysis.photo import decode
 from solewatch.analysis.result import ImageSize
-from tests.photos import encode, marker_card, turned
+from testkit import area_errors, scenes
+from testkit.photos import encode, marker_card, turned
 
 SMALL = ImageSize(width=1600, height=1200)
 
@@ -119,8 +119,8 @@ def test_on_real_photos_one_marker_measures_the_way_to_its_neighbours(data):
     errors = []
     for path in sorted((data / "marker-board").iterdir())[::4]:
         photo = decode(path.read_bytes())
-        markers = find_markers(photo, measuring.BOARD.dictionary)
+        markers = find_markers(photo, area_errors.BOARD.dictionary)
         assert len(markers) == 20
         assert find_markers(photo) == []
-        errors += measuring.board_errors_pct(photo, markers)
+        errors += area_errors.board_errors_pct(photo, markers)
     assert np.median(np.abs(errors)) <= 1.5

@@ -11,7 +11,7 @@ from solewatch.analysis import pictures, polygons
 from solewatch.analysis.analyzer import Analyzer
 from solewatch.analysis.photo import decode, inspect
 from solewatch.errors import Problem
-from tests.photos import encode, marker_card, turned, with_marker
+from testkit.photos import encode, marker_card, turned, with_marker
 
 PX_PER_MM = 12
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from solewatch.analysis import photo
 from solewatch.errors import Problem
-from tests.photos import encode, exif, turned
+from testkit.photos import encode, exif, turned
 
 FORMATS = {
     "JPEG": "image/jpeg",

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks import scenes
-from benchmarks.photo_checks import blurred, on_white, retake_codes
 from solewatch.analysis.photo import decode
 from solewatch.analysis.quality import check_photo, needs_retake
 from solewatch.analysis.result import ImageSize
-from tests.photos import encode
+from testkit import scenes
+from testkit.photos import encode
+from testkit.spoiling import blurred, on_white, retake_codes
 
 
 @pytest.fixture(scope="module")

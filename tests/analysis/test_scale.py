@@ -5,9 +5,6 @@ import pytest
 from PIL import Image
 from pydantic import TypeAdapter, ValidationError
 
-from benchmarks import scenes
-from benchmarks.measuring import BOARD, error_pct
-from benchmarks.scenes import Scene
 from solewatch.analysis import polygons
 from solewatch.analysis.distance import Calibration
 from solewatch.analysis.header import Lens
@@ -23,7 +20,10 @@ from solewatch.analysis.scale import (
     reference_scale,
 )
 from solewatch.errors import Problem
-from tests.photos import encode, marker_card
+from testkit import scenes
+from testkit.area_errors import BOARD, error_pct
+from testkit.photos import encode, marker_card
+from testkit.scenes import Scene
 
 SIZE = ImageSize(width=1400, height=1050)
 WOUND = scenes.blob(4, np.random.default_rng(0))

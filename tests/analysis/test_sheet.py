@@ -6,7 +6,7 @@ from solewatch.analysis.markers import find_markers
 from solewatch.analysis.photo import decode
 from solewatch.analysis.sheet import marker_sheet
 from solewatch.errors import Problem
-from tests.photos import encode
+from testkit.photos import encode
 
 PX_PER_MM = 8
 

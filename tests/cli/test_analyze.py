@@ -11,9 +11,9 @@ import pytest
 from PIL import Image
 
 from solewatch.analysis.manifest import default_folder
-from solewatch.demo.drawing import foot_photo
-from tests.photos import turned
-from tests.processes import COMMAND, environment, run
+from solewatch.cli.demo.drawing import foot_photo
+from testkit.photos import turned
+from testkit.processes import COMMAND, environment, run
 
 
 def test_one_line_a_photo_in_order_with_errors_in_their_place(tmp_path, clear_wound):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.growth_alerts import BEFORE_DOUBLING, catch_rate, false_alert_rate
 from solewatch.clinical.healing import Reading, jumps, repeat_error, shown_pct, trend
+from testkit.growth import BEFORE_DOUBLING, catch_rate, false_alert_rate
 
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 ERROR = 0.08  # two visits differ beyond it at a ratio of 1.25

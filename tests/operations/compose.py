@@ -6,12 +6,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-
-from solewatch.storage.keys import new_key
-from tests import servers
-from tests.processes import wait_for
-from tests.servers import HOST, free_ports
+from solewatch.core.storage.keys import new_key
+from testkit import servers
+from testkit.needs import need
+from testkit.processes import wait_for
+from testkit.servers import HOST, free_ports
 
 ROOT = Path(__file__).parents[2]
 ENV = {
@@ -24,8 +23,7 @@ ENV = {
 
 def require(*programs):
     for program in programs:
-        if not shutil.which(program):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs `{program}` on PATH")
+        need(shutil.which(program), f"`{program}` on PATH")
 
 
 def configure(folder, env):

@@ -13,13 +13,14 @@ from uuid import UUID
 import sqlalchemy as sa
 from typer.testing import CliRunner
 
-from solewatch import jobs, migrations
 from solewatch.cli import app
-from solewatch.config import Settings
-from solewatch.db import connect
-from solewatch.install import open_clinic
-from tests.harness import Site
-from tests.processes import environment
+from solewatch.core import jobs
+from solewatch.core.db import connect
+from solewatch.core.settings import Settings
+from solewatch.operations import migrations
+from solewatch.operations.install import open_runtime
+from testkit.harness import Site
+from testkit.processes import environment
 
 BOOKKEEPING = ("alembic_version", "keys_in_use", "leases", "loose_blobs", "previews")
 
@@ -30,7 +31,7 @@ def command(values, *arguments, status=0):
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
         mock.patch.dict(os.environ, environment(values), clear=True),
-        mock.patch("solewatch.logs.configure_logs"),
+        mock.patch("solewatch.core.logs.configure_logs"),
     ):
         result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == status, result.output
@@ -43,8 +44,8 @@ def database(values):
 
 @contextmanager
 def opened(values):
-    with open_clinic(Settings(_env_file=None, **values)) as clinic:
-        yield Site(clinic)
+    with open_runtime(Settings(_env_file=None, **values)) as runtime:
+        yield Site(runtime)
 
 
 def keys_of(values):
@@ -131,9 +132,9 @@ def next_release(*statements):
             yield
 
 
-def waiting_jobs(clinic, status="ENQUEUED"):
+def waiting_jobs(runtime, status="ENQUEUED"):
     """Each as its name and arguments."""
-    found = clinic.jobs._client.list_workflows(name="job", status=status)
+    found = runtime.jobs._client.list_workflows(name="job", status=status)
     return [(job.input["args"][0], *job.input["args"][1]) for job in found]
 
 

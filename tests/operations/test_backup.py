@@ -4,10 +4,11 @@ from uuid import UUID
 
 import pytest
 
+from solewatch.core.storage.keys import new_key
 from solewatch.operations.archive import Archive
-from solewatch.scans import previews
-from solewatch.storage.keys import new_key
-from tests.harness import analysis, circle, jpeg, ok, unique
+from solewatch.records.scans import renditions
+from testkit.harness import analysis, circle, jpeg, ok, unique
+from testkit.processes import wait_for
 from tests.operations.helpers import (
     command,
     dump,
@@ -19,12 +20,11 @@ from tests.operations.helpers import (
     opened,
     waiting_jobs,
 )
-from tests.processes import wait_for
 
 
 def photos_in(site):
-    with site.clinic.work() as work:
-        blobs, derived = site.clinic.blobs, previews.blob_names(work)
+    with site.runtime.transaction() as tx:
+        blobs, derived = site.runtime.blobs, renditions.blob_names(tx)
     return {name: blobs.get(name) for name in blobs.store.list() if name not in derived}
 
 
@@ -75,7 +75,7 @@ def test_a_backup_under_load_restores_to_its_source(new_settings, tmp_path, monk
             over.set()
         for each in loads:
             each.result()
-        assert ("erase_blobs", erased) in [job[:2] for job in waiting_jobs(site.clinic)]
+        assert ("erase_blobs", erased) in [job[:2] for job in waiting_jobs(site.runtime)]
         assert len(photos_in(site)) >= len(photos) + 3
 
     target = new_settings(migrated=False, keys=keys_of(source))
@@ -84,7 +84,7 @@ def test_a_backup_under_load_restores_to_its_source(new_settings, tmp_path, monk
     with opened(target) as site:
         assert photos_in(site) == photos
         assert erased in photos
-        assert waiting_jobs(site.clinic) == [("analyse", queued)]
+        assert waiting_jobs(site.runtime) == [("analyse", queued)]
         assert add_scan(site.patient())  # its audit rows get new numbers
 
 
@@ -95,7 +95,7 @@ def test_every_table_moves_from_embedded_and_back(new_settings, tmp_path):
     with opened(first) as site:
         fill(first, "head")
         for (scan_id,) in dump(first)["scans"]:
-            site.clinic.blobs.put(str(UUID(scan_id)), scan_id.encode())
+            site.runtime.blobs.put(str(UUID(scan_id)), scan_id.encode())
         photos = photos_in(site)
 
     command(first, "backup", tmp_path / "there")

@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import update
 
 from solewatch.analysis import manifest
-from solewatch.db import now
-from solewatch.scans.tables import Scan
-from tests.harness import ok
+from solewatch.core.db import now
+from solewatch.records.scans.tables import Scan
+from testkit.harness import ok
 from tests.operations.helpers import command, opened
 
 
@@ -20,7 +20,7 @@ def faults(values, *options):
 def test_it_finds_each_missing_or_damaged_photo(new_settings):
     values = new_settings()
     with opened(values) as site:
-        patient, blobs = site.patient(), site.clinic.blobs
+        patient, blobs = site.patient(), site.runtime.blobs
         missing, damaged, swapped, intact = (ok(patient.upload())["id"] for _ in range(4))
         assert "photo is intact (4)" in command(values, "doctor", "--read-photos")
 
@@ -39,8 +39,8 @@ def test_it_reports_every_fault_at_once(tmp_path):
     values = {"data_dir": tmp_path / "data"}
     with opened(values) as site:
         ok(site.patient().upload())
-        with site.clinic.work() as work:
-            work.db.execute(update(Scan).values(uploaded_at=now() - timedelta(hours=1)))
+        with site.runtime.transaction() as tx:
+            tx.db.execute(update(Scan).values(uploaded_at=now() - timedelta(hours=1)))
     (tmp_path / "data/keys").chmod(0o644)
     models = shutil.copytree(manifest.default_folder(), tmp_path / "models")
     manifest.model_path(models, "grader").write_bytes(b"other weights")

@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks import faults
-from benchmarks.outages import STACKS
+from testkit import faults
+from testkit.outages import STACKS
 
 
 @pytest.mark.parametrize("name", STACKS)

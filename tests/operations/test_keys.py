@@ -3,12 +3,12 @@ from uuid import uuid4
 
 import pytest
 
-from solewatch import keys, loose_blobs
+from solewatch.core import keys, pending_blobs
+from solewatch.core.storage.errors import StorageUnavailable
+from solewatch.core.storage.keys import Keyring, new_key, sealed_with
 from solewatch.errors import SetupError
 from solewatch.operations import rotation
-from solewatch.storage.errors import StorageUnavailable
-from solewatch.storage.keys import Keyring, new_key, sealed_with
-from tests.harness import PHOTO, analysis, circle, ok
+from testkit.harness import PHOTO, analysis, circle, ok
 from tests.operations.helpers import command, keys_of, open_to_others, opened
 
 
@@ -29,7 +29,7 @@ def test_a_wrong_key_stops_start_up_and_is_not_remembered(new_settings):
     for arguments in (["serve", "--port", 0], ["worker"], ["doctor"], ["keys", "rotate"]):
         assert right in command(values | {"keys": new_key()}, *arguments, status=1)
     with opened(values) as site:
-        assert keys.in_use(site.clinic.engine) == {right}
+        assert keys.in_use(site.runtime.engine) == {right}
 
 
 @pytest.mark.parametrize("content", [None, "", "half a ke"])
@@ -53,7 +53,7 @@ def test_a_key_file_that_is_put_back_is_made_private(tmp_path):
 def test_processes_that_start_together_agree_on_one_key(tmp_path):
     def start(_):
         with opened({"data_dir": tmp_path}) as site:
-            return tuple(site.clinic.keyring.fingerprints)
+            return tuple(site.runtime.keyring.fingerprints)
 
     command({"data_dir": tmp_path}, "migrate")
     with ThreadPoolExecutor() as threads:
@@ -64,7 +64,7 @@ def test_processes_that_start_together_agree_on_one_key(tmp_path):
 def test_a_key_file_rotates_under_a_running_service(tmp_path):
     values = {"data_dir": tmp_path / "data"}
     with opened(values) as site:
-        patient, blobs, old = site.patient(), site.clinic.blobs, keys_of(values)
+        patient, blobs, old = site.patient(), site.runtime.blobs, keys_of(values)
         before = ok(patient.upload())["id"]
         command(values, "backup", tmp_path / "backup")
         assert "Sealed 1 photos" in command(values, "keys", "rotate")
@@ -90,14 +90,14 @@ def test_a_process_that_restarts_late_loses_nothing(new_settings):
             late.finish(first, analysis(circle(1)))  # so the job is retried
 
         command(both, "keys", "rotate")
-        assert keys.in_use(early.clinic.engine) == {fingerprint(new)}
+        assert keys.in_use(early.runtime.engine) == {fingerprint(new)}
         second = ok(late.patient().upload())["id"]
         with pytest.raises(SetupError, match=fingerprint(old)), opened(values | {"keys": new}):
             pass
         command(both, "keys", "rotate")
 
     with opened(values | {"keys": new}) as site:
-        assert [site.clinic.blobs.get(name) for name in (first, second)] == [PHOTO, PHOTO]
+        assert [site.runtime.blobs.get(name) for name in (first, second)] == [PHOTO, PHOTO]
         site.finish(first, analysis(circle(1)))
     assert "Failed" not in command(both, "doctor")
 
@@ -116,18 +116,18 @@ def test_an_upload_during_a_rotation_keeps_its_key_in_demand(
             return passes[-1]
 
         if not arrives_after_pass:  # it is still on its way to the store
-            with late.clinic.work() as work:
-                loose_blobs.note(work, uuid4())
+            with late.runtime.transaction() as tx:
+                pending_blobs.note(tx, uuid4())
         monkeypatch.setattr(rotation, "_reseal_unseen", reseal)
         both = values | {"keys": f"{new_key()},{values['keys']}"}
         assert fingerprint(values["keys"]) in command(both, "keys", "rotate", status=1)
-        assert len(keys.in_use(late.clinic.engine)) == 2
+        assert len(keys.in_use(late.runtime.engine)) == 2
 
 
 def test_a_photo_that_names_a_key_nobody_has_fails_at_once(tmp_path):
     with opened({"data_dir": tmp_path}) as site:
         patient = site.patient()
         name = ok(patient.upload())["id"]
-        site.clinic.blobs.store.write(name, Keyring.parse(new_key()).seal(PHOTO, name))
+        site.runtime.blobs.store.write(name, Keyring.parse(new_key()).seal(PHOTO, name))
         site.finish(name, analysis(circle(1)))
         assert patient.read(f"/scans/{name}")["failure"]["code"] == "photo_lost"

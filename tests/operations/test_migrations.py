@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from solewatch import jobs
-from solewatch.tables import metadata
-from tests.harness import ok
+from solewatch.core import jobs
+from solewatch.records.tables import metadata
+from testkit.harness import ok
+from testkit.processes import run
 from tests.operations.helpers import (
     command,
     database,
@@ -21,7 +22,6 @@ from tests.operations.helpers import (
     opened,
     waiting_jobs,
 )
-from tests.processes import run
 
 # SQLite cannot alter a column, so Alembic drops the table and builds it again.
 REBUILD = [
@@ -45,7 +45,7 @@ def test_alembic_builds_from_nothing_what_the_tables_declare(new_settings):
         assert compare_metadata(context, metadata) == []
     with opened(values) as site:
         scan = ok(site.patient().upload())
-        assert waiting_jobs(site.clinic) == [("analyse", scan["id"])]
+        assert waiting_jobs(site.runtime) == [("analyse", scan["id"])]
 
 
 def test_the_first_schema_upgrades_with_nothing_lost(new_settings):

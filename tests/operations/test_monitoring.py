@@ -7,15 +7,15 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text, update
 
-from solewatch.db import now
+from solewatch.core.db import now
+from solewatch.core.logs import JsonFormatter
+from solewatch.core.storage.errors import StorageUnavailable
 from solewatch.errors import Problem
-from solewatch.logs import JsonFormatter
 from solewatch.operations.monitoring import serving_metrics
-from solewatch.scans.tables import Scan
-from solewatch.storage.errors import StorageUnavailable
-from tests.harness import ok, refused
+from solewatch.records.scans.tables import Scan
+from testkit.harness import ok, refused
+from testkit.servers import free_ports
 from tests.operations.helpers import opened
-from tests.servers import free_ports
 
 
 def test_metrics_follow_the_queue_and_outlast_the_database(tmp_path):
@@ -25,13 +25,16 @@ def test_metrics_follow_the_queue_and_outlast_the_database(tmp_path):
         return {" ".join([it.name, *it.labels.values()]): it.value for it in samples}
 
     (port,) = free_ports(1)
-    with opened({"data_dir": tmp_path, "metrics_port": port}) as site, serving_metrics(site.clinic):
+    with (
+        opened({"data_dir": tmp_path, "metrics_port": port}) as site,
+        serving_metrics(site.runtime),
+    ):
         patient = site.patient()
         patient.scan(Problem("for_this_test", "It cannot be read."))
         for _ in range(2):
             ok(patient.upload())
-        with site.clinic.work() as work:
-            work.db.execute(update(Scan).values(uploaded_at=now() - timedelta(hours=1)))
+        with site.runtime.transaction() as tx:
+            tx.db.execute(update(Scan).values(uploaded_at=now() - timedelta(hours=1)))
         seen = scrape()
         assert seen["solewatch_queue_depth"] == 2
         assert seen["solewatch_queue_age_seconds"] >= 3600
@@ -39,8 +42,8 @@ def test_metrics_follow_the_queue_and_outlast_the_database(tmp_path):
         assert seen["solewatch_scans_finished_total for_this_test"] == 1
         assert (seen["solewatch_workers"], seen["solewatch_database_up"]) == (0, 1)
 
-        with site.clinic.work() as work:
-            work.db.execute(text("DROP TABLE leases"))
+        with site.runtime.transaction() as tx:
+            tx.db.execute(text("DROP TABLE leases"))
         seen = scrape()
         assert seen["solewatch_database_up"] == 0
         assert "solewatch_queue_depth" not in seen

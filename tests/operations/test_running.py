@@ -15,9 +15,11 @@ import pytest
 import sqlalchemy as sa
 from prometheus_client.parser import text_string_to_metric_families
 
-from solewatch import jobs
-from solewatch.db import is_embedded
-from tests.harness import PASSWORD, jpeg, ok, refused
+from solewatch.core import jobs
+from solewatch.core.db import is_embedded
+from testkit.harness import PASSWORD, jpeg, ok, refused
+from testkit.processes import COMMAND, Running, wait_for
+from testkit.servers import free_ports
 from tests.operations.compose import ROOT, Composed, require
 from tests.operations.helpers import (
     command,
@@ -27,8 +29,6 @@ from tests.operations.helpers import (
     open_to_others,
     opened,
 )
-from tests.processes import COMMAND, Running, wait_for
-from tests.servers import free_ports
 
 NAME, NOTE, USERNAME = "Adaeze Obiora", "it smells and oozes", "adaeze"
 IN_THE_PHOTO = "taken in the bathroom"
@@ -192,7 +192,7 @@ def test_job_rows_hold_ids_alone(day):
 
 def test_no_photo_token_or_password_is_stored_in_the_clear(day):
     with opened(day.values) as site:
-        blobs = site.clinic.blobs
+        blobs = site.runtime.blobs
         opened_blobs = [blobs.get(name) for name in blobs.store.list()]  # previews among them
         assert opened_blobs.count(PHOTO) == 2
     secrets = [text for text in private(day) if text != keys_of(day.values).strip()]

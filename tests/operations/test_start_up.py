@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from solewatch import certificates
 from solewatch.analysis import manifest
-from solewatch.config import Settings, load_settings
-from solewatch.storage.keys import new_key
-from tests.harness import ok, unique
+from solewatch.core.settings import Settings, load_settings
+from solewatch.core.storage.keys import new_key
+from solewatch.server import certificates
+from testkit.harness import ok, unique
+from testkit.servers import free_ports
 from tests.operations.helpers import command, open_to_others, opened
-from tests.servers import free_ports
 
 SERVE = ("serve", "--port", 0)
 SECRET = "hunter2-hunter2"

@@ -3,21 +3,21 @@ from uuid import uuid4
 
 import pytest
 
-from solewatch import leases, loose_blobs
-from solewatch.db import now
-from solewatch.storage.blobs import Blobs
-from solewatch.storage.errors import DeletionPaused, StorageUnavailable
-from tests.harness import ok, refused
+from solewatch.core import leases, pending_blobs
+from solewatch.core.db import now
+from solewatch.core.storage.blobs import Blobs
+from solewatch.core.storage.errors import DeletionPaused, StorageUnavailable
+from testkit.harness import ok, refused
 from tests.operations.helpers import keys_of, opened
 
 
 def stored(site):
-    return set(site.clinic.blobs.store.list())
+    return set(site.runtime.blobs.store.list())
 
 
 @pytest.fixture
 def an_hour_passes(monkeypatch):
-    return lambda: monkeypatch.setattr(loose_blobs, "now", lambda: now() + timedelta(hours=1))
+    return lambda: monkeypatch.setattr(pending_blobs, "now", lambda: now() + timedelta(hours=1))
 
 
 def test_only_what_a_broken_upload_left_is_swept(new_site, monkeypatch, an_hour_passes):
@@ -31,14 +31,14 @@ def test_only_what_a_broken_upload_left_is_swept(new_site, monkeypatch, an_hour_
 
     monkeypatch.setattr(Blobs, "put", put_and_lose_the_reply)
     refused(patient.upload(), 503)
-    loose_blobs.sweep(site.clinic)
+    pending_blobs.sweep(site.runtime)
     assert len(stored(site)) == 2  # its commit could still come
 
     an_hour_passes()
-    with leases.holding(site.clinic.engine, "deletion_pause"), pytest.raises(DeletionPaused):
-        loose_blobs.sweep(site.clinic)
+    with leases.holding(site.runtime.engine, "deletion_pause"), pytest.raises(DeletionPaused):
+        pending_blobs.sweep(site.runtime)
     assert len(stored(site)) == 2
-    loose_blobs.sweep(site.clinic)
+    pending_blobs.sweep(site.runtime)
     assert stored(site) == {kept}
 
 
@@ -48,7 +48,7 @@ def test_an_upload_that_the_sweep_overtakes_is_not_acknowledged(
     def put_slowly(*arguments, put=Blobs.put):
         put(*arguments)
         an_hour_passes()
-        loose_blobs.sweep(site.clinic)
+        pending_blobs.sweep(site.runtime)
 
     monkeypatch.setattr(Blobs, "put", put_slowly)
     assert refused(patient.upload(), 503)
@@ -62,14 +62,14 @@ def test_another_database_never_costs_the_store_a_photo(tmp_path, an_hour_passes
     theirs["data_dir"].mkdir()
     (theirs["data_dir"] / "photos").symlink_to(ours["data_dir"] / "photos")
     with opened(theirs | {"keys": keys_of(ours)}) as site:
-        with site.clinic.work() as work:
-            loose_blobs.note(work, uuid4())
+        with site.runtime.transaction() as tx:
+            pending_blobs.note(tx, uuid4())
         an_hour_passes()
-        loose_blobs.sweep(site.clinic)
+        pending_blobs.sweep(site.runtime)
         assert stored(site) == {photo}
 
 
 def test_a_killed_backups_pause_lapses(site, monkeypatch):
-    with leases.holding(site.clinic.engine, "deletion_pause"):
+    with leases.holding(site.runtime.engine, "deletion_pause"):
         monkeypatch.setattr(leases, "now", lambda: now() + timedelta(minutes=11))
-        assert not site.clinic.blobs.deletion_is_paused()
+        assert not site.runtime.blobs.deletion_is_paused()

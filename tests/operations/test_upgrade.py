@@ -12,10 +12,9 @@ from uuid import UUID
 import pytest
 import sqlalchemy as sa
 
-from solewatch import install, migrations
-from solewatch.config import Settings
-from solewatch.operations import archive
-from tests.clock import clock_ahead
+from solewatch.core.settings import Settings
+from solewatch.operations import archive, install, migrations
+from testkit.clock import clock_ahead
 from tests.operations.helpers import database, opened, waiting_jobs
 
 RELEASED = json.loads(
@@ -84,7 +83,7 @@ def test_each_patient_has_the_level_that_their_record_calls_for(nurse, name, lev
 
 
 def test_the_team_is_told_of_each_patient_who_is_urgent_again(nurse):
-    calls = [job for job in waiting_jobs(nurse.site.clinic) if job[0] == "call_webhook"]
+    calls = [job for job in waiting_jobs(nurse.site.runtime) if job[0] == "call_webhook"]
     urgent = sorted(f"/patients/{job[3]}" for job in calls if job[2] == "urgent_alert")
     assert urgent == sorted(PATHS[name] for name in ("unseen", "agreed", "no pulse"))
 

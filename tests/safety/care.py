@@ -2,17 +2,17 @@
 
 from datetime import timedelta
 
-from solewatch.admin import service as admin
-from solewatch.admin.schemas import CaseloadMove, UserChange
-from solewatch.care import examinations, team, wounds
-from solewatch.exports import fhir
-from solewatch.fields import Paging
-from solewatch.history import dashboard
-from solewatch.history import scan as scans
-from solewatch.triage import service as triage
-from solewatch.triage import worklist
-from solewatch.triage.schemas import NewKnownFinding
-from solewatch.wounds.schemas import NewExamination, NewTreatment, NewWound, WoundChange
+from solewatch.core.fields import Paging
+from solewatch.records.wounds.schemas import NewExamination, NewTreatment, NewWound, WoundChange
+from solewatch.workflows.admin import service as admin
+from solewatch.workflows.admin.schemas import CaseloadMove, UserChange
+from solewatch.workflows.care import examinations, team, wounds
+from solewatch.workflows.exports import fhir
+from solewatch.workflows.history import dashboard
+from solewatch.workflows.history import scan as scans
+from solewatch.workflows.triage import service as triage
+from solewatch.workflows.triage import worklist
+from solewatch.workflows.triage.schemas import NewKnownFinding
 from tests.safety.log import CLINICIANS, EXAMINATIONS, LAY, Entry, Examination, Mark
 from tests.safety.oracle import OPEN
 from tests.safety.photos import rarely, some_date, some_wound

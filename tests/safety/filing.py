@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from solewatch.care import messages
-from solewatch.fields import Paging
-from solewatch.review import corrections, filing, service
-from solewatch.review.schemas import (
+from solewatch.core.fields import Paging
+from solewatch.workflows.care import messages
+from solewatch.workflows.review import corrections, filing, service
+from solewatch.workflows.review.schemas import (
     CorrectionDecision,
     Move,
     NewCorrection,

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from solewatch.history import scan as scans
-from solewatch.review import corrections
-from solewatch.triage import service as triage
-from solewatch.triage.schemas import RedFlags
 from solewatch.worker import chores, reanalysis
-from tests.harness import another_photo
+from solewatch.workflows.history import scan as scans
+from solewatch.workflows.review import corrections
+from solewatch.workflows.triage import service as triage
+from solewatch.workflows.triage.schemas import RedFlags
+from testkit.harness import another_photo
 from tests.safety.log import LAY, SIGNS, Photo, Ulcer
 from tests.safety.world import Clock, model_result
 
@@ -91,7 +91,7 @@ def send_again(run, dice, photo):
     }[change]
     with run.step(photo.sender, "upload again", photo, **changes) as step:
         fields |= changes
-        scan = run.world.upload(photo.sender, photo.file, photo.key, fields, scans.describe)
+        scan = run.world.upload(photo.sender, photo.file, photo.key, fields)
         run.answered(step, scan)
         news = {name: it for name, it in changes.items() if it and photo.fields.get(name) != it}
         photo.fields, photo.filed_step = photo.fields | news, step.number
@@ -146,7 +146,7 @@ def analyse(run, dice, photo, looks=ANYTHING):
 
 def retry(run, photo):
     with run.step("worker", "retry", photo):
-        assert reanalysis.retry(run.world.clinic, [photo.id]) == [photo.id]
+        assert reanalysis.retry(run.world.runtime, [photo.id]) == [photo.id]
         photo.state = "queued"
 
 
@@ -182,7 +182,7 @@ def reanalyse(run, dice):
 
 def watch(run):
     with run.step("worker", "watch"):
-        chores.watch_patients(run.world.clinic)
+        chores.watch_patients(run.world.runtime)
 
 
 def _wound_answer(run, dice):

@@ -14,9 +14,9 @@ SEED = os.environ.get("SAFETY_SEED", "0")
 
 
 def test_the_safety_rules_hold(new_site, monkeypatch):
-    world = World(new_site(**SETTINGS).clinic)
-    monkeypatch.setattr("solewatch.db.datetime", Clock)
-    wanted = int(os.environ.get("SAFETY_SEQUENCES", SEQUENCES[world.clinic.engine.dialect.name]))
+    world = World(new_site(**SETTINGS).runtime)
+    monkeypatch.setattr("solewatch.core.db.datetime", Clock)
+    wanted = int(os.environ.get("SAFETY_SEQUENCES", SEQUENCES[world.runtime.engine.dialect.name]))
     sequences, counts = explore(world, wanted, SEED)
 
     print(f"\n{sequences} sequences, {counts.total()} steps")

@@ -8,23 +8,23 @@ from uuid import UUID
 
 from sqlalchemy import delete, select, update
 
-from solewatch.accounts import service as accounts
-from solewatch.accounts.tables import Counter, User
-from solewatch.clinic import Actor
+from solewatch.core.notifications import CALL_WEBHOOK
+from solewatch.core.runtime import Actor
 from solewatch.errors import Problem
-from solewatch.history import series
-from solewatch.http.uploads import Upload
-from solewatch.intake import service as intake
-from solewatch.notifications.events import CALL_WEBHOOK
-from solewatch.patients import service as patients
-from solewatch.patients.schemas import NewPatient
-from solewatch.patients.tables import Member, Patient
-from solewatch.scans.tables import Scan
-from solewatch.triage import risk
-from solewatch.triage.tables import Alert
+from solewatch.records.accounts import service as accounts
+from solewatch.records.accounts.tables import Counter, User
+from solewatch.records.patients import service as patients
+from solewatch.records.patients.schemas import NewPatient
+from solewatch.records.patients.tables import Member, Patient
+from solewatch.records.scans.tables import Scan
+from solewatch.records.triage.tables import Alert
 from solewatch.worker import reanalysis
 from solewatch.worker import scans as worker
-from tests.harness import Scripted, analysis, circle, jpeg
+from solewatch.workflows.history import series
+from solewatch.workflows.intake import service as intake
+from solewatch.workflows.intake.form import ScanForm
+from solewatch.workflows.triage import risk
+from testkit.harness import Scripted, analysis, circle, jpeg
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 # With no worker nothing is delivered. It only makes the services queue their notifications.
@@ -37,7 +37,7 @@ _ROLES = {
     "doctor": "clinician",
     "admin": "admin",
 }
-_PREVIEW = jpeg(size=(8, 6))
+_RENDITION = jpeg(size=(8, 6))
 _ALERTS = select(Alert.__table__)
 _SCANS = select(
     Scan.id,
@@ -78,13 +78,13 @@ class View:
 
 
 class World:
-    def __init__(self, clinic):
-        self.clinic = replace(clinic, jobs=self)
+    def __init__(self, runtime):
+        self.runtime = replace(runtime, jobs=self)
         self.sent = []
         self.people = {}
-        with clinic.work() as work:
+        with runtime.transaction() as tx:
             for name, role in _ROLES.items():
-                user = accounts.create(work, role, name, name, f"{name}@example.org", None)
+                user = accounts.create(tx, role, name, name, f"{name}@example.org", None)
                 self.people[name] = Actor(user.id, role, name)
         self._names = {str(it.id): name for name, it in self.people.items()}
 
@@ -96,40 +96,45 @@ class World:
 
     def reset(self):
         Clock.time = START
-        with self.clinic.work() as work:
-            work.db.execute(delete(Patient))
-            work.db.execute(delete(Counter))
-            work.db.execute(update(User).values(active=True))
+        with self.runtime.transaction() as tx:
+            tx.db.execute(delete(Patient))
+            tx.db.execute(delete(Counter))
+            tx.db.execute(update(User).values(active=True))
 
     def enrol(self, *members):
-        with self.clinic.work() as work:
-            id = patients._create(work, NewPatient(name="Pat Example")).id
-            work.db.add_all(Member(patient_id=id, user_id=self.people[it].id) for it in members)
+        with self.runtime.transaction() as tx:
+            id = patients._create(tx, NewPatient(name="Pat Example")).id
+            tx.db.add_all(Member(patient_id=id, user_id=self.people[it].id) for it in members)
         return id
 
     def call(self, who, service, *arguments):
-        with self.clinic.call(self.people[who]) as call:
-            return service(call, *arguments)
+        with self.runtime.transaction_for(self.people[who]) as tx:
+            return service(tx, *arguments)
 
-    def upload(self, who, file, key, fields, reply=lambda _, scan: scan):
-        given = {name: [str(value)] for name, value in fields.items() if value is not None}
-        return intake.receive_with(reply, self.clinic, self.people[who], Upload(given, [file]), key)
+    def upload(self, who, file, key, fields):
+        given = {name: value for name, value in fields.items() if value is not None}
+        try:
+            return intake.receive(self.runtime, self.people[who], ScanForm(**given), file, key)
+        except Problem:
+            as_sent = {name: [str(value)] for name, value in given.items()}
+            intake.keep_red_flags(self.runtime, self.people[who], as_sent, key)
+            raise
 
     def analyse(self, scan_id, seen):
         outcome = seen or Problem("undecodable_photo", "It could not be decoded.")
-        worker.analyse(self.clinic, Scripted(outcome, _PREVIEW), scan_id)
+        worker.analyse(self.runtime, Scripted(outcome, _RENDITION), scan_id)
 
     def reanalyse(self, patient_id, model, by_file):
-        sandbox = SimpleNamespace(run=lambda _, __, file, *___: (by_file[file], _PREVIEW))
+        pool = SimpleNamespace(run=lambda _, __, file, *___: (by_file[file], _RENDITION))
         hashes = {"segmenter": model, "grader": model}
-        reanalysis.reanalyse(self.clinic, sandbox, hashes, str(patient_id))
+        reanalysis.reanalyse(self.runtime, pool, hashes, str(patient_id))
 
     def view(self, patient_id):
-        with self.clinic.work() as work:
-            history = series.describe(work, patient_id)
-            alerts = work.db.execute(_ALERTS.where(Alert.patient_id == patient_id)).all()
-            scans = work.db.execute(_SCANS.where(Scan.patient_id == patient_id)).all()
-            current = risk.of_patient(work, patient_id)
+        with self.runtime.transaction() as tx:
+            history = series.describe(tx, patient_id)
+            alerts = tx.db.execute(_ALERTS.where(Alert.patient_id == patient_id)).all()
+            scans = tx.db.execute(_SCANS.where(Scan.patient_id == patient_id)).all()
+            current = risk.of_patient(tx, patient_id)
         entries = defaultdict(dict)
         placed = [(it.id, it.scans) for it in history.wounds]
         for wound_id, shown in [*placed, (None, history.unassigned)]:

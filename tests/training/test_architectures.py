@@ -12,7 +12,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from solewatch.analysis import manifest
 from solewatch.analysis.analyzer import Analyzer
 from solewatch.errors import SetupError
-from tests.photos import encode
+from testkit.photos import encode
 from tests.training import drawn
 from training import weights
 from training.architectures import enet, registry

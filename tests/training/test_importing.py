@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 pytest.importorskip("scipy")
 
 from solewatch.errors import SetupError
-from tests.photos import encode, turned
+from testkit.photos import encode, turned
 from tests.training import drawn
 from training import dataset, photos
 from training.importing import importer, splits, summary, words

@@ -13,11 +13,11 @@ from typer.testing import CliRunner
 from solewatch.analysis import manifest
 from solewatch.analysis.result import ImageSize
 from solewatch.errors import SetupError
-from solewatch.exports import training_set
-from tests.harness import analysis, ok
+from solewatch.workflows.exports import training_set
+from testkit.harness import analysis, ok
+from testkit.photos import encode
+from testkit.processes import Running
 from tests.operations.helpers import opened
-from tests.photos import encode
-from tests.processes import Running
 from tests.training import drawn
 from training.__main__ import app
 
@@ -54,7 +54,7 @@ def test_a_clinic_trains_on_its_scans_and_the_service_answers_with_the_result(
     exported, data, models = (tmp_path / name for name in ("exported", "data", "models"))
     with opened(settings) as site:
         review_every_grade(site)
-        training_set.export(site.clinic, exported)
+        training_set.export(site.runtime, exported)
         newcomer = site.patient()
 
     assert re.search(

@@ -3,10 +3,10 @@ from uuid import UUID
 
 from sqlalchemy import update
 
-from solewatch.db import now
-from solewatch.triage.tables import Alert
-from tests.harness import ok, refused, unique
-from tests.web.tabs import tab_of
+from solewatch.core.db import now
+from solewatch.records.triage.tables import Alert
+from testkit.harness import ok, refused, unique
+from testkit.tabs import tab_of
 
 
 def test_an_unattended_patient_is_assigned_and_a_caseload_handed_over(new_site):
@@ -29,9 +29,9 @@ def test_an_ignored_urgent_alert_reaches_the_admin(site, nurse):
     patient, tab = site.patient(nurse, name=unique("Ignored")), tab_of(site.admin())
     patient.submit(f"{patient.path}/symptoms", fever=True)
     assert patient.name not in tab.open("/app").text(".case-edge")
-    with site.clinic.work() as work:
+    with site.runtime.transaction() as tx:
         theirs = update(Alert).where(Alert.patient_id == UUID(patient.id))
-        work.db.execute(theirs.values(raised_at=now() - timedelta(hours=2)))
+        tx.db.execute(theirs.values(raised_at=now() - timedelta(hours=2)))
     assert patient.name in tab.open("/app").text(".case-edge")
 
 
@@ -51,7 +51,7 @@ def test_staff_are_added_disabled_and_enabled(site, nurse):
 
 def test_the_audit_log_is_filtered(site, nurse, patient):
     nurse.read(patient.path)
-    tab, today = tab_of(site.admin()), site.clinic.today()
+    tab, today = tab_of(site.admin()), site.runtime.today()
     address = f"/app/admin/audit?username={nurse.username}&action=profile&patient_id="
     assert "profile.read Pat Example" in tab.open(f"{address}&last_day={today}")
     assert "No event matches" in tab.open(f"{address}&last_day={today - timedelta(days=1)}")

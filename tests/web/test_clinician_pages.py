@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from tests.harness import CALM, analysis, another_photo, circle, ok, refused
-from tests.web.tabs import tab_of
+from testkit.harness import CALM, analysis, another_photo, circle, ok, refused
+from testkit.tabs import tab_of
 
 
 def review_of(nurse, scan):
@@ -197,7 +197,7 @@ def test_each_kind_of_correction_is_put_in_plain_words(nurse, patient):
 
 
 def test_a_known_finding_is_marked_and_ended(site, nurse, patient):
-    record, today = record_of(nurse, patient), site.clinic.today()
+    record, today = record_of(nurse, patient), site.runtime.today()
     again = record.send("/known-findings", 422, reason="pus", until=today + timedelta(days=200))
     assert "Until: Must be within 90 days" in again.text("details[open] .refusal")
     marked = again.send("/known-findings", until=today)

@@ -5,10 +5,11 @@ from datetime import timedelta
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from tests.harness import PASSWORD, ok, refused
-from tests.web.tabs import Shown, Tab, login_cookie, tab_of
+from solewatch.web import csrf
+from testkit.harness import PASSWORD, PHOTO, ok, refused
+from testkit.tabs import Shown, Tab, login_cookie, tab_of
 
-DOORS = {"/app/login", "/app/register", "/app/forgot", "/app/reset"}
+PUBLIC_PAGES = {"/app/login", "/app/register", "/app/forgot", "/app/reset"}
 OPEN_TO_ADMINS = ("/access", "/access-log", "/{role}", "/remove", "/login", "/reset-link", "/erase")
 
 
@@ -23,7 +24,7 @@ def routes(site):
 @pytest.fixture
 def ids(nurse, patient):
     """One of everything that an address can name."""
-    wound, until = patient.wound(), patient.site.clinic.today() + timedelta(days=1)
+    wound, until = patient.wound(), patient.site.runtime.today() + timedelta(days=1)
     spare = {"kind": "remove_wound", "wound_id": nurse.wound(patient, site="toe")}
     return {
         "correction_id": patient.submit(f"{patient.path}/corrections", **spare)["id"],
@@ -63,7 +64,7 @@ def fit_for_any_form(person, ids):
         "site": "toe",
         "kind": "dressing",
         "reason": "pus",
-        "until": str(person.site.clinic.today()),
+        "until": str(person.site.runtime.today()),
         "text": "Hello",
         "pus": "true",
         "version": "1",
@@ -72,11 +73,11 @@ def fit_for_any_form(person, ids):
     }
 
 
-def test_only_the_doors_open_to_a_visitor(site, routes, ids):
+def test_only_the_login_pages_open_to_a_visitor(site, routes, ids):
     visitor = Tab(site)
     token = visitor.token("/app/login")
     for method, path in routes:
-        if path not in DOORS:
+        if path not in PUBLIC_PAGES:
             reply = visitor.request(
                 method, address(path, ids), data={"csrf": token}, follow_redirects=False
             )
@@ -93,7 +94,10 @@ def test_no_record_opens_to_an_outsider(site, routes, ids, patient, role):
         if "_id}" in path and not (role == "admin" and path.endswith(OPEN_TO_ADMINS)):
             # A refused form is shown on the page that it names, which must be as closed.
             for page in ("", f"/app{patient.path}/profile") if method == "POST" else ("",):
-                reply = tab.request(method, address(path, ids), data={**form, "page": page})
+                sent = {"data": {**form, "page": page}}
+                if (method, path) == ("POST", "/app/patients/{patient_id}/scan"):
+                    sent = {"files": {"image": PHOTO}, "headers": {csrf.HEADER: form["csrf"]}}
+                reply = tab.request(method, address(path, ids), **sent)
                 assert reply.status_code == 404, (method, path)
                 assert "Pat Example" not in reply.text, (method, path)
 

@@ -2,8 +2,8 @@ import pypdfium2
 import pytest
 from PIL import ExifTags, Image
 
-from tests.harness import CALM, analysis, another_photo, circle, days_ago, jpeg, ok, refused
-from tests.web.tabs import Shown, decide_latest, full_disk, tab_of
+from testkit.harness import CALM, analysis, another_photo, circle, days_ago, jpeg, ok, refused
+from testkit.tabs import Shown, decide_latest, full_disk, tab_of
 
 
 def result_of(person, scan):

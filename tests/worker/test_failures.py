@@ -6,7 +6,7 @@ from uuid import UUID
 import pytest
 
 from solewatch.worker import scans as worker
-from tests.harness import analysis, circle, ok
+from testkit.harness import analysis, circle, ok
 from tests.operations.helpers import waiting_jobs
 
 
@@ -17,7 +17,7 @@ def test_a_damaged_photo_is_sent_back(site, patient, data, name):
             return task(*arguments)
 
     scan_id = ok(patient.upload((data / "cases" / name).read_bytes()))["id"]
-    worker.analyse(site.clinic, InThisProcess(), UUID(scan_id))
+    worker.analyse(site.runtime, InThisProcess(), UUID(scan_id))
     scan = patient.read(f"/scans/{scan_id}")
     assert (scan["failure"]["code"], scan["risk"]["level"]) == ("damaged_image", None)
     assert "Take the photo again" in scan["risk"]["advice"]
@@ -35,4 +35,4 @@ def test_a_fault_in_triage_fails_the_scan_and_tells_someone(new_site, monkeypatc
     scan = patient.read(f"/scans/{scan_id}")
     assert (scan["failure"]["code"], scan["risk"]["level"]) == ("triage_failed", None)
     assert patient.reasons() == ["scan_failed"]
-    assert [job[2] for job in waiting_jobs(site.clinic) if job[0] == "call_webhook"] == ["alert"]
+    assert [job[2] for job in waiting_jobs(site.runtime) if job[0] == "call_webhook"] == ["alert"]

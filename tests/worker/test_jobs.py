@@ -5,28 +5,28 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from solewatch import jobs
-from solewatch.db import is_embedded
-from solewatch.jobs import Job
+from solewatch.core import jobs
+from solewatch.core.db import is_embedded
+from solewatch.core.jobs import Job
+from testkit.processes import wait_for
 from tests.operations.helpers import opened
-from tests.processes import wait_for
 
 LEASE = timedelta(seconds=2)
 
 
 @pytest.fixture(scope="module")
-def clinic(new_settings):
+def runtime(new_settings):
     with opened(new_settings()) as site:
-        yield site.clinic
+        yield site.runtime
 
 
-def enqueue(clinic, name, *arguments):
-    with clinic.work() as work:
+def enqueue(runtime, name, *arguments):
+    with runtime.transaction() as tx:
         for argument in arguments:
-            work.enqueue(name, argument)
+            tx.enqueue(name, argument)
 
 
-def test_a_job_is_run_again_only_if_it_did_not_finish(clinic):
+def test_a_job_is_run_again_only_if_it_did_not_finish(runtime):
     runs, release = Counter(), threading.Event()
 
     def run(what):
@@ -36,26 +36,26 @@ def test_a_job_is_run_again_only_if_it_did_not_finish(clinic):
         if what == "flaky" and runs[what] < 3:
             raise OSError
 
-    table = "workflow_status" if is_embedded(clinic.engine) else "dbos.workflow_status"
+    table = "workflow_status" if is_embedded(runtime.engine) else "dbos.workflow_status"
     for what, change in [
         ("its worker died", "status = 'PENDING', executor_id = 'gone'"),
         ("the engine gave up", "status = 'ERROR'"),
     ]:
-        enqueue(clinic, "test", what)
-        with clinic.engine.begin() as connection:
+        enqueue(runtime, "test", what)
+        with runtime.engine.begin() as connection:
             connection.execute(sa.text(f"UPDATE {table} SET {change} WHERE status = 'ENQUEUED'"))
-    with pytest.raises(ZeroDivisionError), clinic.work() as work:
-        work.enqueue("test", "rolled back")
+    with pytest.raises(ZeroDivisionError), runtime.transaction() as tx:
+        tx.enqueue("test", "rolled back")
         raise ZeroDivisionError
-    enqueue(clinic, "test", "slow", "flaky")
+    enqueue(runtime, "test", "slow", "flaky")
 
-    with jobs.running(clinic.engine, {"test": Job(run)}, 1, LEASE):
+    with jobs.running(runtime.engine, {"test": Job(run)}, 1, LEASE):
         wait_for(lambda: runs["flaky"] == 3 and len(runs) == 4)  # which outlasts the lease
         release.set()
     assert runs == {"slow": 1, "flaky": 3, "its worker died": 1, "the engine gave up": 1}
 
 
-def test_old_scans_never_stand_before_a_new_photo(clinic):
+def test_old_scans_never_stand_before_a_new_photo(runtime):
     old, analysed = [], threading.Event()
 
     def reanalyse(number):
@@ -63,8 +63,8 @@ def test_old_scans_never_stand_before_a_new_photo(clinic):
         old.append(number)
 
     by_name = {jobs.REANALYSE: Job(reanalyse), jobs.ANALYSE: Job(lambda _: old or analysed.set())}
-    enqueue(clinic, jobs.REANALYSE, *range(5))
-    enqueue(clinic, jobs.ANALYSE, "new")
-    with jobs.running(clinic.engine, by_name, 1, LEASE):
+    enqueue(runtime, jobs.REANALYSE, *range(5))
+    enqueue(runtime, jobs.ANALYSE, "new")
+    with jobs.running(runtime.engine, by_name, 1, LEASE):
         wait_for(lambda: len(old) == 5)
     assert analysed.is_set()

@@ -1,13 +1,13 @@
-from solewatch.demo.drawing import foot_photo
+from solewatch.cli.demo.drawing import foot_photo
 from solewatch.worker import run
-from tests.harness import ok
+from testkit.harness import ok
+from testkit.processes import wait_for
 from tests.operations.helpers import command, opened
-from tests.processes import wait_for
 
 
 def test_iacmsoce_stays_out_of_the_trend_until_the_network_has_seen_the_photo(tmp_path):
     values = {"data_dir": tmp_path, "outliner": "iACMSOCE"}
-    with opened(values) as site, run.running(site.clinic):
+    with opened(values) as site, run.running(site.runtime):
         patient = site.patient()
         scan_id = ok(patient.upload(foot_photo(6)))["id"]
         analysis = wait_for(lambda: patient.read(f"/scans/{scan_id}")["analysis"])

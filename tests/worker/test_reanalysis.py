@@ -1,8 +1,8 @@
 from solewatch.analysis import manifest
+from solewatch.core.process_pool import Crashed
 from solewatch.errors import Problem
-from solewatch.sandbox import Crashed
 from solewatch.worker import reanalysis
-from tests.harness import PREVIEW, analysis, circle, days_ago, ok
+from testkit.harness import RENDITION, analysis, circle, days_ago, ok
 from tests.operations.helpers import command, opened, waiting_jobs
 
 NEWER = {"segmenter": "b", "grader": "b"}
@@ -15,7 +15,7 @@ class Sequence:
         self.steps = list(steps)
 
     def run(self, *_):
-        return self.steps.pop(0)(), PREVIEW
+        return self.steps.pop(0)(), RENDITION
 
 
 def newer(area_cm2):
@@ -35,7 +35,7 @@ def test_a_trend_changes_models_all_at_once(site, patient, nurse):
         assert areas(patient) == [2, 2, 2]
         return newer(3)()
 
-    reanalysis.reanalyse(site.clinic, Sequence(newer(3), newer(3), last), NEWER, patient.id)
+    reanalysis.reanalyse(site.runtime, Sequence(newer(3), newer(3), last), NEWER, patient.id)
     assert areas(patient) == [3, 3, 3]
     assert nurse.reasons(patient) == alerts
     versions = patient.read(f"/scans/{scans[0]['id']}/analyses")
@@ -43,23 +43,23 @@ def test_a_trend_changes_models_all_at_once(site, patient, nurse):
         (2, False),
         (3, True),
     ]
-    reanalysis.reanalyse(site.clinic, Sequence(), NEWER, patient.id)  # nothing is left to analyse
+    reanalysis.reanalyse(site.runtime, Sequence(), NEWER, patient.id)  # nothing is left to analyse
 
 
 def test_a_clinic_can_go_back_to_earlier_models(site, patient):
     first = patient.scan(2)["analysis"]["models"]
     for _ in range(2):
-        reanalysis.reanalyse(site.clinic, Sequence(newer(3)), NEWER, patient.id)
+        reanalysis.reanalyse(site.runtime, Sequence(newer(3)), NEWER, patient.id)
         assert areas(patient) == [3]
-        reanalysis.reanalyse(site.clinic, Sequence(lambda: analysis(circle(2))), first, patient.id)
+        reanalysis.reanalyse(site.runtime, Sequence(lambda: analysis(circle(2))), first, patient.id)
         assert areas(patient) == [2]
-    reanalysis.reanalyse(site.clinic, Sequence(), first, patient.id)  # nothing is left to analyse
+    reanalysis.reanalyse(site.runtime, Sequence(), first, patient.id)  # nothing is left to analyse
 
 
 def test_a_reviewed_scan_keeps_what_the_clinician_saw(site, patient, nurse):
     scan = patient.scan(2)
     nurse.review(scan)
-    reanalysis.reanalyse(site.clinic, Sequence(newer(3)), NEWER, patient.id)
+    reanalysis.reanalyse(site.runtime, Sequence(newer(3)), NEWER, patient.id)
     assert areas(patient) == [2]
     assert len(patient.read(f"/scans/{scan['id']}/analyses")) == 2
 
@@ -71,7 +71,7 @@ def test_a_done_scan_never_becomes_failed(site, patient):
         def fail(error=error):
             raise error
 
-        reanalysis.reanalyse(site.clinic, Sequence(fail), NEWER, patient.id)
+        reanalysis.reanalyse(site.runtime, Sequence(fail), NEWER, patient.id)
     assert patient.read(f"/scans/{scan['id']}") == scan
 
 
@@ -85,7 +85,7 @@ def test_only_patients_with_older_results_are_queued(tmp_path):
         site.patient().scan(current)
         assert "other models: 2" in command(values, "doctor")
         assert "Patients queued: 1" in command(values, "reanalyse")
-        queued = [job for job in waiting_jobs(site.clinic) if job[0] == "reanalyse"]
+        queued = [job for job in waiting_jobs(site.runtime) if job[0] == "reanalyse"]
         assert queued == [("reanalyse", behind.id)]
 
 
@@ -101,5 +101,5 @@ def test_old_photos_never_join_the_wound_that_is_open_today(site, patient, nurse
     assert patient.scan(2, days=15)["wound_id"] is None
     patient.wound(side="right")
     before = curves()
-    reanalysis.reanalyse(site.clinic, Sequence(newer(2), newer(2)), NEWER, patient.id)
+    reanalysis.reanalyse(site.runtime, Sequence(newer(2), newer(2)), NEWER, patient.id)
     assert curves() == before

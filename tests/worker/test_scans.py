@@ -2,34 +2,34 @@ from uuid import UUID
 
 import pytest
 
-from solewatch import leases
 from solewatch.analysis import manifest
-from solewatch.sandbox import Closed, Crashed
-from solewatch.scans.tables import Scan
-from solewatch.storage.errors import StorageUnavailable
+from solewatch.core import leases
+from solewatch.core.process_pool import Closed, Crashed
+from solewatch.core.storage.errors import StorageUnavailable
+from solewatch.records.scans.tables import Scan
 from solewatch.worker import child, run
-from tests.harness import analysis, circle, jpeg, ok
+from testkit.harness import analysis, circle, jpeg, ok
+from testkit.processes import wait_for
 from tests.operations.helpers import command, opened, waiting_jobs
-from tests.processes import wait_for
 from tests.worker import traps
 
 
 def tries_used(site, scan_id):
-    with site.clinic.work() as work:
-        return work.db.get_one(Scan, UUID(scan_id)).crashes
+    with site.runtime.transaction() as tx:
+        return tx.db.get_one(Scan, UUID(scan_id)).crashes
 
 
 def test_the_worker_reanalyses_and_finishes_erasures(tmp_path):
     values = {"data_dir": tmp_path}
     with opened(values) as site:
-        stayer, leaver, store = site.patient(), site.patient(), site.clinic.blobs.store
+        stayer, leaver, store = site.patient(), site.patient(), site.runtime.blobs.store
         kept, erased = stayer.scan(2)["id"], leaver.scan(2)["id"]
         command(values, "reanalyse")
-        with run.running(site.clinic):
-            with leases.holding(site.clinic.engine, "deletion_pause"):
+        with run.running(site.runtime):
+            with leases.holding(site.runtime.engine, "deletion_pause"):
                 ok(site.admin().delete(leaver.path))
                 wait_for(lambda: len(stayer.read(f"/scans/{kept}/analyses")) == 2)
-                wait_for(lambda: any(erased in it for it in waiting_jobs(site.clinic, "DELAYED")))
+                wait_for(lambda: any(erased in it for it in waiting_jobs(site.runtime, "DELAYED")))
                 assert store.exists(erased)
             wait_for(lambda: not store.exists(erased))
         newest = stayer.read(f"/scans/{kept}/analyses")[-1]
@@ -49,7 +49,7 @@ def test_photos_that_take_the_process_down_fail_and_block_no_other(tmp_path, mon
             scan = patient.read(f"/scans/{scan_id}", wait=60)
             return scan["status"] in ("done", "failed") and scan
 
-        with run.running(site.clinic):
+        with run.running(site.runtime):
             assert wait_for(lambda: finished(good))["status"] == "done"
             assert tries_used(site, bad["hang"]) < 3
             for trap, scan_id in bad.items():
@@ -79,12 +79,12 @@ def test_a_failed_scan_can_be_given_three_more_tries(new_settings):
         done, (chosen, other) = patient.scan(2)["id"], (ok(patient.upload())["id"] for _ in "12")
         for scan_id in [chosen, other] * 3:
             site.finish(scan_id, Crashed("its process ended"))
-        before = waiting_jobs(site.clinic).count(("analyse", chosen))
+        before = waiting_jobs(site.runtime).count(("analyse", chosen))
 
         said = command(values, "retry", chosen, done, status=1)
         assert "Scans queued: 1" in said
         assert done in said
-        assert waiting_jobs(site.clinic).count(("analyse", chosen)) == before + 1
+        assert waiting_jobs(site.runtime).count(("analyse", chosen)) == before + 1
         assert patient.read(f"/scans/{other}")["status"] == "failed"
         for outcome in (Crashed(), Crashed(), analysis(circle(2))):
             site.finish(chosen, outcome)

@@ -5,7 +5,7 @@ import signal
 import time
 from pathlib import Path
 
-from solewatch.worker.child import analyse_with_preview
+from solewatch.worker.child import analyse_with_rendition
 
 
 def analyse(folder, photo, *options):
@@ -15,7 +15,7 @@ def analyse(folder, photo, *options):
         hang()
     if b"trap: raise" in photo:
         raise ValueError("Ada Obi")
-    return analyse_with_preview(folder, photo, *options)
+    return analyse_with_rendition(folder, photo, *options)
 
 
 def load():

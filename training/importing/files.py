@@ -11,7 +11,7 @@ from pathlib import Path
 
 from solewatch.analysis.containers import SUFFIXES
 from solewatch.errors import SetupError
-from solewatch.exports.training_set import LABELS, NOTICE
+from solewatch.workflows.exports.training_set import LABELS, NOTICE
 from training.importing import words
 
 PICTURES = (*SUFFIXES, ".bmp", ".gif", ".tif", ".tiff", ".dng")

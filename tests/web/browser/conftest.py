@@ -1,6 +1,5 @@
 """Real Chromium against a real server, on the embedded stack."""
 
-import os
 import shutil
 import threading
 from pathlib import Path
@@ -8,21 +7,16 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from solewatch import server
-from solewatch.config import Settings
-from solewatch.install import open_clinic
-from tests.harness import Site
-from tests.processes import wait_for
-from tests.web.tabs import login_cookie
+from solewatch.core.settings import Settings
+from solewatch.operations.install import open_runtime
+from solewatch.server import listener as server
+from testkit.harness import Site
+from testkit.needs import need
+from testkit.processes import wait_for
+from testkit.tabs import login_cookie
 
 AXE = Path(__file__).parents[1] / "node_modules" / "axe-core" / "axe.min.js"
 PATIENCE_MS = 90_000
-
-
-def need(found, what):
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -61,9 +55,9 @@ def site(tmp_path_factory):
     """Served with no worker, so that a test says what each photo shows."""
     folder = tmp_path_factory.mktemp("served")
     settings = Settings(_env_file=None, data_dir=folder, clinic_phone="555 0100")
-    with open_clinic(settings) as clinic:
-        site, listener = Site(clinic), server.listen(settings, "127.0.0.1", 0, None)
-        site.url, serving = listener.url, server.create_server(clinic, listener)
+    with open_runtime(settings) as runtime:
+        site, listener = Site(runtime), server.listen(settings, "127.0.0.1", 0, None)
+        site.url, serving = listener.url, server.create_server(runtime, listener)
         serving.config.timeout_graceful_shutdown = 1  # a result page may still be waiting
         thread = threading.Thread(target=serving.run, args=[[listener.socket]])
         thread.start()

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import CALM, analysis, circle
+from testkit.harness import CALM, analysis, circle
 
 NARROW_PHONE, TABLET = (320, 640), (768, 1024)
 PAGES = {

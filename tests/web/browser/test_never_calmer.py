@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from solewatch.analysis import damage
-from tests.harness import CALM, analysis, another_photo, days_ago, ok
+from testkit.harness import CALM, analysis, another_photo, days_ago, ok
 from tests.web.browser.phone import PHONE
 
 URGENT = "Seek urgent care today"

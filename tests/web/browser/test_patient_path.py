@@ -3,9 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from solewatch.demo.drawing import foot_photo
-from tests.harness import PASSWORD, PHOTO
-from tests.processes import Running
+from solewatch.cli.demo.drawing import foot_photo
+from testkit.harness import PASSWORD, PHOTO
+from testkit.processes import Running
 from tests.web.browser.phone import PHONE, answer, choose, lose_replies, press
 
 

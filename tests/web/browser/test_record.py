@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from solewatch.worker import reanalysis
-from tests.clock import clock_ahead
-from tests.harness import CALM, Scripted, analysis, circle, days_ago, ok
-from tests.web.tabs import tab_of
+from testkit.clock import clock_ahead
+from testkit.harness import CALM, Scripted, analysis, circle, days_ago, ok
+from testkit.tabs import tab_of
 
 
 def open_record(window, nurse, patient):
@@ -220,7 +220,7 @@ def test_the_past_of_a_healed_wound_raises_nothing(window, site, nurse, patient)
     wound = patient.scan(2, 410)["wound_id"]
     ok(nurse.patch(f"/wounds/{wound}", json={"status": "healed", "status_at": days_ago(365)}))
     newer = analysis(circle(2), grade=3, model="b")
-    reanalysis.reanalyse(site.clinic, Scripted(newer), newer.models, patient.id)
+    reanalysis.reanalyse(site.runtime, Scripted(newer), newer.models, patient.id)
     nurse.scan(2, 400, grade=3, wound_id=wound, patient_id=patient.id)
     old = {"findings": {"osteomyelitis": True}, "examined_at": days_ago(400), "wound_id": wound}
     nurse.submit(f"{patient.path}/examinations", **old)

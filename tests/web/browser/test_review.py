@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from solewatch.analysis.drawn import check_shapes
 from solewatch.analysis.result import Shape
-from tests.harness import SIZE, analysis, circle
+from testkit.harness import SIZE, analysis, circle
 from tests.web.browser.reviewing import confirm, drag, on_screen, open_review, saved
 
 

@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import analysis, another_photo, circle
+from testkit.harness import analysis, another_photo, circle
+from testkit.tabs import login_cookie
 from tests.web.browser.reviewing import confirm, drag, open_review, saved
-from tests.web.tabs import login_cookie
 
 LEFT, RIGHT = circle(2, x=250), circle(1, x=950)
 SEVERE = "Wagner estimate of 3 or worse"

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import PHOTO, ok
+from testkit.harness import PHOTO, ok
+from testkit.tabs import full_disk, login_cookie
 from tests.web.browser.phone import PHONE, answer, choose, lose_replies, press, reconnect
-from tests.web.tabs import full_disk, login_cookie
 
 URGENT = "Seek urgent care today"
 

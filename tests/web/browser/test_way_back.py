@@ -3,9 +3,9 @@
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
-from tests.harness import CALM, PHOTO, analysis, another_photo, circle, days_ago, jpeg
+from testkit.harness import CALM, PHOTO, analysis, another_photo, circle, days_ago, jpeg
+from testkit.tabs import decide_latest
 from tests.web.browser.phone import PHONE, choose, lose_replies, press
-from tests.web.tabs import decide_latest
 
 WAITS = "Not changed yet. The foot team must decide"
 

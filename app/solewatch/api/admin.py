@@ -1,0 +1,97 @@
+"""/admin: accounts, caseloads, the audit log and the queue."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Query
+from pydantic import AwareDatetime, Field
+
+from solewatch.api.routing import Paged, UserTx, closed_router
+from solewatch.core.fields import EARLIEST, Line, Page
+from solewatch.core.runtime import Role
+from solewatch.records.accounts.schemas import Account, ResetLink
+from solewatch.records.patients.schemas import AuditEntry
+from solewatch.workflows.admin import service
+from solewatch.workflows.admin.schemas import (
+    CaseloadMove,
+    CaseloadMoved,
+    Escalation,
+    NewStaff,
+    QueueHealth,
+    UnattendedPatient,
+    UserChange,
+)
+
+router = closed_router("Admin")
+
+Moment = Annotated[AwareDatetime, Field(ge=EARLIEST, le=EARLIEST.replace(year=3000))]
+
+
+@router.post("/admin/users", status_code=201)
+def add_staff(tx: UserTx, new: NewStaff) -> Account:
+    tx.require("admin")
+    return service.add_staff(tx, new)
+
+
+@router.get("/admin/users")
+def list_users(
+    tx: UserTx, paging: Paged, q: Line | None = None, role: Role | None = None
+) -> Page[Account]:
+    return service.users(tx, q or "", role, paging)
+
+
+@router.patch("/admin/users/{username}")
+def change_user(tx: UserTx, username: str, change: UserChange) -> Account:
+    return service.change_user(tx, username, change)
+
+
+@router.post("/admin/users/{username}/reset-link", status_code=201)
+def issue_reset_link(tx: UserTx, username: str) -> ResetLink:
+    """A one-time link with which the account's owner sets a password."""
+    return service.reset_link(tx, username)
+
+
+@router.get("/admin/unattended-patients")
+def list_unattended_patients(tx: UserTx, paging: Paged) -> Page[UnattendedPatient]:
+    """Every patient with no active clinician, most urgent first."""
+    return service.unattended(tx, paging)
+
+
+@router.get("/admin/escalations")
+def list_escalations(tx: UserTx, paging: Paged) -> Page[Escalation]:
+    """Patients whose `immediate` alert has gone unacknowledged for an hour, longest first."""
+    return service.escalations(tx, paging)
+
+
+@router.post("/admin/caseload-moves")
+def move_caseload(tx: UserTx, move: CaseloadMove) -> CaseloadMoved:
+    """Hand all of one clinician's patients to another."""
+    return service.move_caseload(tx, move)
+
+
+@router.get("/admin/audit")
+def query_audit_log(
+    tx: UserTx,
+    paging: Paged,
+    patient_id: UUID | None = None,
+    username: Annotated[Line | None, Query(description="Of whoever acted")] = None,
+    action: Annotated[Line | None, Query(description="Its start, such as `scan.`")] = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+) -> Page[AuditEntry]:
+    """Newest first."""
+    return service.audit_log(
+        tx,
+        paging,
+        patient_id=patient_id,
+        username=username,
+        action=action,
+        since=since,
+        until=until,
+    )
+
+
+@router.get("/admin/queue")
+def get_queue_health(tx: UserTx) -> QueueHealth:
+    tx.require("admin")
+    return service.queue_health(tx)

@@ -1,0 +1,91 @@
+"""Wounds, treatments, examinations, the plan and messages."""
+
+from uuid import UUID
+
+from solewatch.api.routing import Paged, UserTx, closed_router
+from solewatch.core.fields import Page
+from solewatch.records.wounds.schemas import (
+    ExaminationView,
+    NewExamination,
+    NewTreatment,
+    NewWound,
+    WoundChange,
+    WoundView,
+)
+from solewatch.workflows.care import examinations, messages, wounds
+from solewatch.workflows.care.schemas import MessageView, NewMessage, Plan
+
+router = closed_router("Care")
+
+
+@router.post("/patients/{patient_id}/wounds", status_code=201)
+def open_wound(tx: UserTx, patient_id: UUID, new: NewWound) -> WoundView:
+    return wounds.open_wound(tx, patient_id, new)
+
+
+@router.get("/patients/{patient_id}/wounds")
+def list_wounds(tx: UserTx, patient_id: UUID) -> list[WoundView]:
+    return wounds.list_wounds(tx, patient_id)
+
+
+@router.get("/wounds/{wound_id}")
+def get_wound(tx: UserTx, wound_id: UUID) -> WoundView:
+    return wounds.get(tx, wound_id)
+
+
+@router.patch("/wounds/{wound_id}")
+def change_wound(tx: UserTx, wound_id: UUID, change: WoundChange) -> WoundView:
+    """Only a clinician closes a wound or resets its baseline."""
+    return wounds.change(tx, wound_id, change)
+
+
+@router.delete("/wounds/{wound_id}", status_code=204)
+def delete_wound(tx: UserTx, wound_id: UUID) -> None:
+    """Remove a wound that was entered by mistake and has no scans."""
+    wounds.remove(tx, wound_id)
+
+
+@router.post("/wounds/{wound_id}/events", status_code=201)
+def add_treatment(tx: UserTx, wound_id: UUID, new: NewTreatment) -> WoundView:
+    """Growth across a debridement raises no alert."""
+    return wounds.add_treatment(tx, wound_id, new)
+
+
+@router.delete("/wounds/{wound_id}/events/{event_id}", status_code=204)
+def delete_event(tx: UserTx, wound_id: UUID, event_id: UUID) -> None:
+    """Remove a treatment or a change of status that was entered by mistake."""
+    wounds.remove_event(tx, wound_id, event_id)
+
+
+@router.put("/patients/{patient_id}/plan")
+def set_plan(tx: UserTx, patient_id: UUID, plan: Plan) -> Plan:
+    return wounds.set_plan(tx, patient_id, plan)
+
+
+@router.post("/patients/{patient_id}/examinations", status_code=201)
+def record_examination(tx: UserTx, patient_id: UUID, new: NewExamination) -> ExaminationView:
+    """One form gives Wagner, SINBAD, Texas, the infection grade, the ABI class and Charcot."""
+    return examinations.record(tx, patient_id, new)
+
+
+@router.get("/patients/{patient_id}/examinations")
+def list_examinations(tx: UserTx, patient_id: UUID) -> list[ExaminationView]:
+    """Oldest first."""
+    return examinations.list_examinations(tx, patient_id)
+
+
+@router.delete("/examinations/{examination_id}", status_code=204)
+def void_examination(tx: UserTx, examination_id: UUID) -> None:
+    """Set aside an examination that was entered by mistake. Its alerts go with it."""
+    examinations.void(tx, examination_id)
+
+
+@router.post("/patients/{patient_id}/messages", status_code=201)
+def send_message(tx: UserTx, patient_id: UUID, new: NewMessage) -> MessageView:
+    return messages.send(tx, patient_id, new.text)
+
+
+@router.get("/patients/{patient_id}/messages")
+def list_messages(tx: UserTx, patient_id: UUID, paging: Paged) -> Page[MessageView]:
+    """Newest first."""
+    return messages.list_messages(tx, patient_id, paging)

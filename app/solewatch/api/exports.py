@@ -1,0 +1,87 @@
+"""Downloads of a patient's record, and its erasure."""
+
+from typing import Any
+from uuid import UUID
+
+import anyio
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field, SecretStr
+
+from solewatch.api.routing import CurrentActor, CurrentRuntime, UserTx, closed_router
+from solewatch.core.fields import Input
+from solewatch.core.http.replies import Pdf
+from solewatch.workflows import erasure
+from solewatch.workflows.exports import archive, fhir, report, spreadsheet
+
+router = closed_router("Exports")
+
+
+class Csv(Response):
+    media_type = "text/csv"
+
+
+class FhirJson(Response):
+    media_type = "application/fhir+json"
+
+
+class Zip(StreamingResponse):
+    media_type = "application/zip"
+
+
+class Erasure(Input):
+    password: SecretStr | None = Field(None, description="A patient's own. An admin sends none")
+
+
+def _download(reply: type[Response], schema: dict[str, str] | None = None) -> dict[str, Any]:
+    """A route's options, for a reply that is saved as a file."""
+    saved_as = {"description": "`attachment`, with a file name", "schema": {"type": "string"}}
+    described = {
+        "description": "The file",
+        "headers": {"Content-Disposition": saved_as},
+        "content": {reply.media_type: {"schema": schema or {"type": "string", "format": "binary"}}},
+    }
+    return {"response_class": reply, "responses": {200: described}}
+
+
+def _saved_as(patient_id: UUID, name: str) -> dict[str, str]:
+    # By id, so that no name reaches a header or a shared computer's list of downloads.
+    return {"Content-Disposition": f'attachment; filename="solewatch-{patient_id.hex[:8]}-{name}"'}
+
+
+@router.get("/patients/{patient_id}/history.csv", **_download(Csv, {"type": "string"}))
+def export_csv(tx: UserTx, patient_id: UUID) -> Response:
+    """One row for each wound in each scan, for a spreadsheet."""
+    return Csv(spreadsheet.get(tx, patient_id), headers=_saved_as(patient_id, "history.csv"))
+
+
+@router.get("/patients/{patient_id}/report.pdf", **_download(Pdf))
+async def export_report(request: Request, actor: CurrentActor, patient_id: UUID) -> Response:
+    """A referral report: the risk, and each wound's chart, photos, examinations and treatments."""
+    state = request.app.state
+    pdf = await anyio.to_thread.run_sync(
+        report.get, state.runtime, actor, patient_id, limiter=state.render_limiter
+    )
+    return Pdf(pdf, headers=_saved_as(patient_id, "report.pdf"))
+
+
+@router.get("/patients/{patient_id}/fhir", **_download(FhirJson, {"type": "object"}))
+def export_fhir(tx: UserTx, patient_id: UUID) -> Response:
+    """A FHIR R4 Bundle of type `collection`."""
+    return FhirJson(fhir.get(tx, patient_id), headers=_saved_as(patient_id, "fhir.json"))
+
+
+@router.get("/patients/{patient_id}/archive", **_download(Zip))
+def export_archive(runtime: CurrentRuntime, actor: CurrentActor, patient_id: UUID) -> Response:
+    """Everything held on the patient, with the original photos. For them and their clinicians."""
+    chunks = archive.stream(runtime, actor, patient_id)
+    return Zip(chunks, headers=_saved_as(patient_id, "archive.zip"))
+
+
+@router.delete("/patients/{patient_id}", status_code=204)
+def erase_patient(
+    runtime: CurrentRuntime, actor: CurrentActor, patient_id: UUID, confirmed: Erasure | None = None
+) -> None:
+    """Erases the record, the photos and the patient's login, for good. By them or an admin."""
+    password = confirmed.password.get_secret_value() if confirmed and confirmed.password else None
+    erasure.erase(runtime, actor, patient_id, password)

@@ -1,0 +1,121 @@
+"""Routers whose routes are closed by default, and run in one transaction each."""
+
+import inspect
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Annotated, Any, get_type_hints
+
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security import OAuth2PasswordBearer
+from pydantic import AfterValidator
+from starlette.concurrency import run_in_threadpool
+
+from solewatch.core.fields import Paging
+from solewatch.core.runtime import Actor, Runtime, Transaction, UserTransaction
+from solewatch.records.accounts import logins
+
+MAX_KEY_LENGTH = 200
+
+_bearer = OAuth2PasswordBearer("/auth/token", refreshUrl="/auth/token", auto_error=False)
+
+
+class TransactionalRoute(APIRoute):
+    """Commits a route's transaction before it answers, on the thread that ran it.
+
+    A `yield` dependency would commit on another thread, and could wait for one while every thread
+    waits for the locks that it holds.
+    """
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        @wraps(endpoint)
+        def in_transaction(**arguments: Any) -> Any:
+            tx = next(
+                (value for value in arguments.values() if isinstance(value, Transaction)), None
+            )
+            if tx is None:
+                return endpoint(**arguments)
+            with tx:
+                return endpoint(**arguments)
+
+        asynchronous = inspect.iscoroutinefunction(endpoint)
+        if asynchronous and {Transaction, UserTransaction} & set(get_type_hints(endpoint).values()):
+            raise TypeError(f"{path} takes a transaction, which no async route would commit.")
+        super().__init__(path, endpoint if asynchronous else in_transaction, **options)
+
+
+class AuthenticatedRoute(TransactionalRoute):
+    """Authenticates first, since FastAPI reads the whole body before any dependency runs."""
+
+    async def identify(self, request: Request) -> Actor:
+        token = await _bearer(request) or ""
+        return await run_in_threadpool(logins.authenticate, request.app.state.runtime, token)
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def authenticated(request: Request) -> Response:
+            request.state.actor = await self.identify(request)
+            return await handle(request)
+
+        return authenticated
+
+
+def closed_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=AuthenticatedRoute, dependencies=[Depends(_bearer)])
+
+
+def public_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=TransactionalRoute)
+
+
+# These are coroutines only so that FastAPI spends no thread on them.
+async def _runtime(request: Request) -> Runtime:
+    runtime: Runtime = request.app.state.runtime
+    return runtime
+
+
+async def _actor(request: Request) -> Actor:
+    actor: Actor = request.state.actor
+    return actor
+
+
+async def _transaction(request: Request) -> Transaction:
+    return Transaction(request.app.state.runtime)
+
+
+async def _user_transaction(request: Request) -> UserTransaction:
+    return UserTransaction(request.app.state.runtime, request.state.actor)
+
+
+async def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+async def _paging(offset: Offset = 0, limit: Limit = 50) -> Paging:
+    return Paging(offset, limit)
+
+
+CurrentRuntime = Annotated[Runtime, Depends(_runtime)]
+CurrentActor = Annotated[Actor, Depends(_actor)]
+PublicTx = Annotated[Transaction, Depends(_transaction)]
+UserTx = Annotated[UserTransaction, Depends(_user_transaction)]
+Address = Annotated[str, Depends(_address)]
+Paged = Annotated[Paging, Depends(_paging)]
+OptionalToken = Annotated[str | None, Depends(_bearer)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        max_length=MAX_KEY_LENGTH,
+        description="Any text that is new for each submission; reuse to retry",
+    ),
+]
+Wait = Annotated[
+    float,
+    Query(ge=0, allow_inf_nan=False, description="Seconds to wait for the analysis; 60 at most"),
+    AfterValidator(lambda seconds: min(seconds, 60)),
+]

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of patients: settings, database, storage, jobs and HTTP."""

@@ -1,0 +1,204 @@
+"""The only file that knows the job engine, DBOS.
+
+A job is a name and a few ids. It runs at least once, so each must be safe to repeat.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache, partial
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, SetEnqueueOptions, WorkflowStatus
+from dbos import error as dbos_error
+from sqlalchemy.orm import Session
+
+from solewatch.core import leases, metrics
+from solewatch.core.db import now
+from solewatch.core.storage.errors import DeletionPaused
+from solewatch.errors import SetupError
+
+ANALYSE, REANALYSE = "analyse", "reanalyse"
+
+_APPLICATION = "solewatch"
+_VERSION = "1"  # pinned, or a new release would leave the old one's jobs waiting for ever
+# Old scans have a queue of their own, so that no number of them stands before a new photo.
+_SCANS, _OLD_SCANS, _OTHER = "scans", "old_scans", "other"
+_KEEP_FINISHED = timedelta(hours=1)
+
+log = logging.getLogger(__name__)
+_running_here = threading.Event()
+
+
+@dataclass(frozen=True)
+class Job:
+    run: Callable[..., None]
+    cron: str | None = None
+    """With seconds first. A scheduled job is not retried, since it comes round again."""
+    longest_pause_s: float = 15
+    max_tries: int | None = None
+
+
+class Jobs:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._client = DBOSClient(
+            system_database_engine=engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=_APPLICATION,
+            retry_connection_errors=False,
+        )
+
+    def enqueue(self, db: Session, name: str, *arguments: object) -> None:
+        """The job exists only if `db` commits."""
+        queue = _queue_of(name)
+        self._client.enqueue_in_transaction(
+            db,
+            {"workflow_name": "job", "queue_name": queue, "app_version": _VERSION},
+            name,
+            [str(argument) for argument in arguments],
+            1,
+        )
+        sa.event.listen(db, "after_commit", lambda _: _wake(queue), once=True)
+
+
+def migrate(url: sa.URL) -> None:
+    DBOS.migrate(url.render_as_string(hide_password=False))
+
+
+@cache
+def embedded_tables() -> frozenset[str]:
+    """On SQLite the engine's tables stand among ours, with no prefix to tell them by."""
+    with TemporaryDirectory() as folder:
+        engine = sa.create_engine(f"sqlite:///{folder}/jobs.db", poolclass=sa.NullPool)
+        migrate(engine.url)
+        return frozenset(sa.inspect(engine).get_table_names())
+
+
+@contextmanager
+def running(
+    engine: sa.Engine, jobs: Mapping[str, Job], scan_slots: int, lease: timedelta
+) -> Iterator[None]:
+    """Works through the queues on background threads. A worker silent for `lease` is dead."""
+    jobs = {**jobs, "prune": Job(_prune, cron="0 */10 * * * *")}
+    under_way: set[str | None] = set()
+    with leases.holding(engine, "worker", lease) as worker_id, _job_engine(engine, worker_id):
+
+        @DBOS.step(name="attempt")
+        def attempt(name: str, arguments: list[str]) -> bool:
+            under_way.add(DBOS.workflow_id)
+            try:
+                return _succeeds(name, partial(jobs[name].run, *arguments))
+            finally:
+                under_way.discard(DBOS.workflow_id)
+                _wake(_queue_of(name))
+
+        @DBOS.workflow(name="job")
+        def job(name: str, arguments: list[str], tries: int) -> None:
+            if not attempt(name, arguments) and tries != jobs[name].max_tries:
+                pause_s = min(2 ** min(tries - 1, 20), jobs[name].longest_pause_s)
+                with SetEnqueueOptions(delay_seconds=pause_s):
+                    DBOS.enqueue_workflow(_queue_of(name), job, name, arguments, tries + 1)
+
+        @DBOS.workflow(name="scheduled")
+        def scheduled(_: datetime, name: Any) -> None:
+            attempt(name, [])
+
+        def rescue() -> None:
+            _resume_abandoned(engine, str(worker_id), under_way, lease)
+            # The engine gives up on a job when its own records fail, as on a full disk.
+            for broken in DBOS.list_workflows(name="job", status="ERROR", load_output=False):
+                assert broken.input and broken.queue_name
+                DBOS.enqueue_workflow(broken.queue_name, job, *broken.input["args"])
+                DBOS.delete_workflow(broken.workflow_id)
+
+        DBOS.launch()
+        for queue, slots in ((_SCANS, scan_slots), (_OLD_SCANS, 1), (_OTHER, 4)):
+            DBOS.register_queue(queue, worker_concurrency=slots, polling_interval_sec=0.25)
+        DBOS.apply_schedules(
+            [
+                {"schedule_name": name, "workflow_fn": scheduled, "schedule": cron, "context": name}
+                for name in jobs
+                if (cron := jobs[name].cron)
+            ]
+        )
+        _running_here.set()
+        with leases.repeating(rescue, lease / 4):
+            yield
+
+
+@contextmanager
+def _job_engine(engine: sa.Engine, worker_id: UUID) -> Iterator[None]:
+    # With no Conductor key and no tracing endpoint, it connects to the database alone.
+    DBOS(
+        config={
+            "name": _APPLICATION,
+            "application_version": _VERSION,
+            "executor_id": str(worker_id),
+            "system_database_url": engine.url.render_as_string(hide_password=False),
+            "system_database_engine": engine,
+            "serializer": DBOSPortableJSONSerializer(),
+            "run_migrations": False,
+            "use_listen_notify": False,
+            "scheduler_polling_interval_sec": 5,
+            "log_level": "WARNING",
+        }
+    )
+    try:
+        yield
+    except dbos_error.DBOSInitializationError:
+        raise SetupError("The job tables are out of date. Run `solewatch migrate`.") from None
+    finally:
+        _running_here.clear()
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=20)
+
+
+def _succeeds(name: str, run: Callable[[], None]) -> bool:
+    """Never raises, because the engine would store the text, which may quote a record."""
+    try:
+        run()
+    except DeletionPaused:  # this is no failure, so it is not logged
+        return False
+    except Exception:
+        log.exception("Job %s did not finish", name)
+        metrics.JOB_FAILURES.labels(name).inc()
+        return False
+    return True
+
+
+def _queue_of(name: str) -> str:
+    return {ANALYSE: _SCANS, REANALYSE: _OLD_SCANS}.get(name, _OTHER)
+
+
+def _wake(queue: str) -> None:
+    if _running_here.is_set():
+        DBOS.wake_queue(queue)
+
+
+def _resume_abandoned(
+    engine: sa.Engine, own_id: str, under_way: set[str | None], lease: timedelta
+) -> None:
+    """A job stays pending for ever if its worker is killed, or drops it during an outage."""
+    # The jobs are read before the leases, or a new worker's job could pass for a dead one's.
+    pending = _find(status="PENDING")
+    alive = set(map(str, leases.holders(engine, "worker")))
+    lost = [job for job in pending if job.executor_id not in alive]
+    long_ago = (now() - lease).isoformat()
+    mine = _find(status="PENDING", executor_id=own_id, dequeued_before=long_ago)
+    if lost := lost + [job for job in mine if job.workflow_id not in under_way]:
+        DBOS.resume_workflows([job.workflow_id for job in lost])
+
+
+def _prune() -> None:
+    long_ago = (now() - _KEEP_FINISHED).isoformat()
+    while finished := _find(status="SUCCESS", completed_before=long_ago, limit=500):
+        DBOS.delete_workflows([job.workflow_id for job in finished])
+
+
+def _find(**filters: Any) -> list[WorkflowStatus]:
+    return DBOS.list_workflows(**filters, load_input=False, load_output=False)

@@ -1,0 +1,24 @@
+"""Queues notifications. The worker delivers them, and retries each by itself."""
+
+from collections.abc import Iterable
+from typing import Literal
+from uuid import UUID, uuid4
+
+from solewatch.core.runtime import Transaction
+
+Event = Literal["alert", "urgent_alert", "escalation", "message", "photo_due", "password_reset"]
+
+SEND_MAIL, CALL_WEBHOOK = "send_mail", "call_webhook"
+DUTY = "duty"
+
+
+def notify(
+    tx: Transaction, event: Event, subject_id: UUID, recipients: Iterable[UUID | str]
+) -> None:
+    """`subject_id` is the patient, or the account to reset. `recipients` are users, or `DUTY`."""
+    settings, recipients = tx.runtime.settings, list(recipients)
+    if settings.smtp_host:
+        for recipient in recipients:
+            tx.enqueue(SEND_MAIL, event, recipient)
+    if settings.webhook_url and event != "password_reset":
+        tx.enqueue(CALL_WEBHOOK, uuid4(), event, subject_id, *recipients)

@@ -1,0 +1,71 @@
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import AfterValidator, EmailStr, Field, SecretStr, StringConstraints
+
+from solewatch.core.fields import Input, Line, Output
+from solewatch.core.runtime import Role
+
+Username = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=2, max_length=64, pattern=r"^\w[\w.-]*$"),
+    Field(description="Letters, digits and `._-`. Letter case is ignored"),
+]
+Password = Annotated[SecretStr, Field(min_length=8, max_length=256)]
+Email = Annotated[EmailStr, AfterValidator(str.lower)]
+
+
+class Credentials(Input):
+    username: Username
+    email: Email
+    password: Password
+
+
+class NewAccount(Credentials):
+    name: Line
+
+
+class AccountChange(Input):
+    name: Line | None = None
+    email: Email | None = None
+    current_password: SecretStr | None = Field(None, description="Needed to change the email")
+
+
+class PasswordChange(Input):
+    current_password: SecretStr
+    new_password: Password
+
+
+class ResetRequest(Input):
+    username: Line = Field(description="Or the email address")
+
+
+class Reset(Input):
+    token: str = Field(max_length=1000)
+    new_password: Password
+
+
+class ResetLink(Output):
+    token: str
+    url: str = Field(description="Relative, unless the service knows its public address")
+    expires_at: datetime
+
+
+class Tokens(Output):
+    access_token: str
+    refresh_token: str
+    token_type: Literal["bearer"] = "bearer"
+    expires_in: int
+
+
+class Person(Output):
+    id: UUID
+    username: str
+    name: str
+    role: Role
+    active: bool
+
+
+class Account(Person):
+    email: str | None

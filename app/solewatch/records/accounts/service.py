@@ -1,0 +1,82 @@
+"""Creates, finds and changes accounts."""
+
+import unicodedata
+from collections.abc import Iterable
+from uuid import UUID
+
+from sqlalchemy import delete, select
+from sqlalchemy.exc import IntegrityError
+
+from solewatch.core.runtime import Role, Transaction
+from solewatch.errors import Problem, not_found
+from solewatch.records.accounts.passwords import hash_password
+from solewatch.records.accounts.schemas import Credentials
+from solewatch.records.accounts.tables import Login, User
+from solewatch.records.audit import service as audit
+
+
+def create(
+    tx: Transaction, role: Role, name: str, username: str, email: str | None, password: str | None
+) -> User:
+    """With no password, its owner sets one through a reset link."""
+    user = User(role=role, name=name, username=fold(username), email=email and fold(email))
+    if find(tx, user.username):
+        raise Problem("username_taken", "That username is taken.", 409)
+    _check_email_free(tx, email)
+    user.password_hash = password and hash_password(password)
+    _save(tx, user)
+    audit.record(tx, "account.create", subject_id=user.id)
+    return user
+
+
+def register(tx: Transaction, role: Role, name: str, credentials: Credentials) -> User:
+    password = credentials.password.get_secret_value()
+    return create(tx, role, name, credentials.username, credentials.email, password)
+
+
+def change_email(tx: Transaction, user: User, email: str) -> None:
+    if fold(email) != user.email:
+        _check_email_free(tx, email)
+        user.email = fold(email)
+        _save(tx, user)
+
+
+def _check_email_free(tx: Transaction, email: str | None) -> None:
+    if email and find(tx, email):
+        raise Problem("email_taken", "That email address already has an account.", 409)
+
+
+def _save(tx: Transaction, user: User) -> None:
+    tx.db.add(user)
+    try:
+        tx.db.flush()
+    except IntegrityError:
+        raise Problem("username_taken", "That username or email was just taken.", 409) from None
+
+
+def find(tx: Transaction, username_or_email: str) -> User | None:
+    if not username_or_email.strip().isprintable():
+        return None
+    column = User.email if "@" in username_or_email else User.username
+    return tx.db.scalar(select(User).where(column == fold(username_or_email)))
+
+
+def get(tx: Transaction, username: str, *roles: Role) -> User:
+    user = find(tx, username)
+    if not user or (roles and user.role not in roles):
+        raise not_found(" or ".join(roles) or "account")
+    return user
+
+
+def names(tx: Transaction, user_ids: Iterable[UUID | None]) -> dict[UUID | None, str]:
+    wanted = set(user_ids) - {None}
+    query = select(User.id, User.name).where(User.id.in_(wanted))
+    return {row.id: row.name for row in tx.db.execute(query)} if wanted else {}
+
+
+def end_logins(tx: Transaction, user: User, keep: UUID | None = None) -> None:
+    tx.db.execute(delete(Login).where(Login.user_id == user.id, Login.id != keep))
+
+
+def fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().lower()

@@ -1,0 +1,1 @@
+"""Cameras that are calibrated to give a scale from their distance."""

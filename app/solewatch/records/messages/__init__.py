@@ -1,0 +1,1 @@
+"""What clinicians have written to patients."""

@@ -1,0 +1,115 @@
+"""Who has access to a patient, and who has used it."""
+
+from typing import Literal
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, delete, select
+
+from solewatch.core.db import upsert
+from solewatch.core.fields import Page, Paging
+from solewatch.core.runtime import Role, Transaction, UserTransaction
+from solewatch.errors import Problem, not_found
+from solewatch.records.accounts import recovery
+from solewatch.records.accounts import service as accounts
+from solewatch.records.accounts.schemas import Person, ResetLink
+from solewatch.records.accounts.tables import User
+from solewatch.records.audit import service as audit
+from solewatch.records.audit.tables import AuditEvent
+from solewatch.records.patients import access
+from solewatch.records.patients.schemas import Access, AuditEntry, NewLogin
+from solewatch.records.patients.tables import Member
+
+Helper = Literal["clinician", "carer"]
+
+TRAINING_EXPORT = "training_set.export"
+"""An export by command has no user, and is still shown in the patient's access log."""
+
+_STAFF: tuple[Role, ...] = ("clinician", "admin")
+_MANAGERS: tuple[Role, ...] = ("patient", *_STAFF)
+_ACTION: dict[Helper, str] = {"clinician": "care_team", "carer": "carer"}
+
+
+def describe(tx: UserTransaction, patient_id: UUID) -> Access:
+    access.read(tx, patient_id, "access.read", ("carer", *_MANAGERS))
+    people = [Person.of(user) for user in access.members(tx, patient_id, *access.MEMBERS)]
+    return Access(
+        login=next((person for person in people if person.role == "patient"), None),
+        care_team=[person for person in people if person.role == "clinician"],
+        carers=[person for person in people if person.role == "carer"],
+    )
+
+
+def add(tx: UserTransaction, patient_id: UUID, role: Helper, username: str) -> None:
+    access.check(tx, patient_id, _MANAGERS)
+    user = accounts.get(tx, username, role)
+    if not user.active:
+        raise Problem("account_disabled", "That account is disabled.", 409)
+    access.lock(tx, patient_id)
+    grant(tx, patient_id, role, user)
+
+
+def remove(tx: UserTransaction, patient_id: UUID, role: Helper, username: str) -> None:
+    user = accounts.find(tx, username)
+    leaving = user is not None and user.id == tx.actor.id
+    access.check(tx, patient_id, access.MEMBERS if leaving else _MANAGERS)
+    if not user or user.role != role:
+        raise not_found(role)
+    access.lock(tx, patient_id)
+    revoke(tx, patient_id, role, user)
+
+
+def grant(tx: Transaction, patient_id: UUID, role: Helper, user: User) -> None:
+    insert = upsert(tx.db, Member).values(patient_id=patient_id, user_id=user.id)
+    if tx.db.scalar(insert.on_conflict_do_nothing().returning(Member.user_id)):
+        audit.record(tx, f"{_ACTION[role]}.add", patient_id, user.id)
+
+
+def revoke(tx: Transaction, patient_id: UUID, role: Helper, user: User) -> None:
+    member = delete(Member).where(Member.patient_id == patient_id, Member.user_id == user.id)
+    if tx.db.scalar(member.returning(Member.user_id)):
+        audit.record(tx, f"{_ACTION[role]}.remove", patient_id, user.id)
+
+
+def give_login(tx: UserTransaction, patient_id: UUID, login: NewLogin) -> ResetLink:
+    """For a patient who was enrolled without one. They choose their password through the link."""
+    patient = access.write(tx, patient_id, "login.create", _STAFF)
+    if access.members(tx, patient_id, "patient"):
+        raise Problem("has_login", "This patient has a login. Issue a reset link instead.", 409)
+    user = accounts.create(tx, "patient", patient.name, login.username, login.email, None)
+    tx.db.add(Member(patient_id=patient_id, user_id=user.id))
+    return issue_reset_link(tx, user)
+
+
+def reset_link_for_patient(tx: UserTransaction, patient_id: UUID) -> ResetLink:
+    access.check(tx, patient_id, _STAFF)
+    for user in access.members(tx, patient_id, "patient"):
+        return issue_reset_link(tx, user)
+    raise Problem("no_login", "This patient has no login yet.", 409)
+
+
+def issue_reset_link(tx: Transaction, user: User) -> ResetLink:
+    """The issuer could use the link themselves, so each patient whom it opens can see this."""
+    opened = tx.db.scalars(select(Member.patient_id).where(Member.user_id == user.id)).all()
+    for patient_id in opened:
+        audit.record(tx, "reset_link.issue", patient_id, user.id)
+    if not opened:
+        audit.record(tx, "reset_link.issue", subject_id=user.id)
+    return recovery.reset_link(tx.runtime, user)
+
+
+def access_log(tx: UserTransaction, patient_id: UUID, paging: Paging) -> Page[AuditEntry]:
+    """What others have done with the record. The patient's own reads would bury that."""
+    access.read(tx, patient_id, "access_log.read", ("patient", "admin"))
+    own = [user.id for user in access.members(tx, patient_id, "patient")]
+    by_others = AuditEvent.actor_id.not_in(own) | AuditEvent.action.not_like("%.read")
+    by_a_person = AuditEvent.actor_id.is_not(None) | (AuditEvent.action == TRAINING_EXPORT)
+    return audit_page(tx, paging, AuditEvent.patient_id == patient_id, by_a_person, by_others)
+
+
+def audit_page(
+    tx: UserTransaction, paging: Paging, *filters: ColumnElement[bool]
+) -> Page[AuditEntry]:
+    query = select(AuditEvent, User).outerjoin(User, User.id == AuditEvent.actor_id)
+    rows, next_offset = paging.fetch(tx.db, query.where(*filters).order_by(AuditEvent.id.desc()))
+    items = [AuditEntry.of(event, actor=user and Person.of(user)) for event, user in rows]
+    return Page(items=items, next_offset=next_offset)

@@ -1,0 +1,1 @@
+"""Warning signs, alerts, known findings and requested corrections."""

@@ -1,0 +1,119 @@
+"""One request for a page, and the ways to answer it."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import Depends, Query, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from solewatch.api.routing import Offset
+from solewatch.core.fields import Paging
+from solewatch.core.runtime import Actor, Runtime
+from solewatch.web import cookies, csrf
+from solewatch.web.forms import Form, Typed
+from solewatch.web.templating import templates
+
+HOME = "/app"
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+_OUR_PAGE = re.compile(r"/app(/[\w-]+)*(\?[\w%&=+.~*:@,-]*)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    request: Request
+
+    @property
+    def runtime(self) -> Runtime:
+        runtime: Runtime = self.request.app.state.runtime
+        return runtime
+
+    @property
+    def actor(self) -> Actor | None:
+        return getattr(self.request.state, "actor", None)
+
+    @property
+    def typed(self) -> Typed:
+        return Typed(getattr(self.request.state, "typed", {}))
+
+    @property
+    def refused(self) -> Form | None:
+        return getattr(self.request.state, "refused", None)
+
+    @property
+    def address(self) -> str:
+        url = self.request.url
+        return f"{url.path}?{url.query}" if url.query else url.path
+
+    @property
+    def sent_from(self) -> str | None:
+        """The page that held the form which was posted."""
+        return ours(self.typed["page"])
+
+    @property
+    def csrf_token(self) -> str:
+        return csrf.token(self.request)
+
+    def form(self, action: str) -> Form:
+        return self.refused if self.refused and self.refused.action == action else Form(action)
+
+    def address_with(self, **query: object) -> str:
+        return f"{self.request.url.path}?{urlencode({**self.request.query_params, **query})}"
+
+    def absolute(self, url: str) -> str:
+        return str(self.request.base_url).rstrip("/") + url if url.startswith("/") else url
+
+    def show(self, template: str, status: int = 200, /, **context: Any) -> Response:
+        notice = cookies.read(self.request, "notice")
+        html = templates.get_template(f"{template}.html").render(
+            page=self,
+            actor=self.actor,
+            role=self.actor and self.actor.role,
+            settings=self.runtime.settings,
+            today=self.runtime.today(),
+            notice=notice,
+            **context,
+        )
+        if self.refused and self.refused.problem:
+            status = self.refused.problem.status
+        # A 401 would have to name a scheme of HTTP's own.
+        headers = {"Content-Security-Policy": POLICY}
+        response = HTMLResponse(html, 403 if status == 401 else status, headers)
+        if notice:
+            cookies.clear(self.request, response, "notice")
+        return response
+
+    def go(self, address: str, notice: str | None = None) -> Response:
+        """`notice` travels in a cookie, so it must name nobody."""
+        response = RedirectResponse(address, 303)
+        if self.refused and self.refused.problem:  # the form's page has since moved
+            notice = f"That was not saved. {self.refused.problem.message}"
+        if notice:
+            cookies.write(self.request, response, "notice", notice)
+        return response
+
+    def back(self, notice: str) -> Response:
+        return self.go(self.sent_from or HOME, notice)
+
+
+def ours(address: str) -> str | None:
+    """An address that a browser sent, unless it leads anywhere but to one of our pages."""
+    return address if _OUR_PAGE.fullmatch(address) else None
+
+
+async def _page(request: Request) -> PageRequest:
+    return PageRequest(request)
+
+
+async def _paging(offset: Offset = 0) -> Paging:
+    return Paging(offset)
+
+
+CurrentPage = Annotated[PageRequest, Depends(_page)]
+Paged = Annotated[Paging, Depends(_paging)]
+Search = Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")]

@@ -1,0 +1,108 @@
+"""Accounts, caseloads, the audit log and the queue."""
+
+from datetime import date, datetime, time, timedelta
+from uuid import UUID
+
+from fastapi import Response
+
+from solewatch.api.routing import UserTx
+from solewatch.core.fields import Input, Line, Paging, PastDay
+from solewatch.core.runtime import Role, UserTransaction
+from solewatch.errors import Problem
+from solewatch.records.accounts import service as accounts
+from solewatch.records.accounts.schemas import Account
+from solewatch.web import wording
+from solewatch.web.forms import Form, Typed
+from solewatch.web.page import CurrentPage, Paged
+from solewatch.web.routing import page_router
+from solewatch.workflows.admin import service as admin
+from solewatch.workflows.admin.schemas import CaseloadMove, NewStaff, UserChange
+
+router = page_router()
+
+
+class _AccountFilter(Input):
+    q: Line | None = None
+    role: Role | None = None
+
+
+class _AuditFilter(Input):
+    username: Line | None = None
+    action: Line | None = None
+    patient_id: UUID | None = None
+    first_day: PastDay | None = None
+    last_day: PastDay | None = None
+
+
+@router.get("/admin")
+def overview(page: CurrentPage, tx: UserTx, paging: Paged) -> Response:
+    return page.show(
+        "admin/overview",
+        unattended=admin.unattended(tx, paging),
+        escalations=admin.escalations(tx, Paging(limit=1000)).items,
+        clinicians=_clinicians(tx),
+        queue=admin.queue_health(tx),
+    )
+
+
+@router.post("/admin/caseload")
+def move_caseload(page: CurrentPage, tx: UserTx) -> Response:
+    moved = admin.move_caseload(tx, page.typed.parsed(CaseloadMove))
+    return page.back(f"{wording.count(moved.patients, 'patient')} handed over.")
+
+
+@router.get("/admin/accounts")
+def accounts_page(page: CurrentPage, tx: UserTx, paging: Paged) -> Response:
+    wanted = Typed(page.request.query_params).parsed(_AccountFilter)
+    found = admin.users(tx, wanted.q or "", wanted.role, paging)
+    return page.show("admin/accounts", wanted=wanted, found=found)
+
+
+@router.post("/admin/accounts")
+def add_staff(page: CurrentPage, tx: UserTx) -> Response:
+    tx.require("admin")
+    username = admin.add_staff(tx, page.typed.parsed(NewStaff)).username
+    return page.show("reset_link", link=admin.reset_link(tx, username), username=username)
+
+
+@router.post("/admin/accounts/change")
+def change_account(page: CurrentPage, tx: UserTx) -> Response:
+    account = admin.change_user(tx, page.typed["username"], page.typed.parsed(UserChange))
+    return page.back(f"The account is {'enabled' if account.active else 'disabled'}.")
+
+
+@router.post("/admin/accounts/reset-link")
+def issue_reset_link(page: CurrentPage, tx: UserTx) -> Response:
+    username = page.typed["username"]
+    return page.show("reset_link", link=admin.reset_link(tx, username), username=username)
+
+
+@router.get("/admin/audit")
+def audit_page(page: CurrentPage, tx: UserTx, paging: Paged) -> Response:
+    def start_of(day: date | None, days_later: int = 0) -> datetime | None:
+        zone = tx.runtime.settings.timezone
+        return datetime.combine(day + timedelta(days_later), time.min, zone) if day else None
+
+    tx.require("admin")
+    form = Form("/app/admin/audit", Typed(page.request.query_params))
+    try:
+        wanted = Typed(page.request.query_params).parsed(_AuditFilter)
+        log = admin.audit_log(
+            tx,
+            paging,
+            patient_id=wanted.patient_id,
+            username=wanted.username,
+            action=wanted.action,
+            since=start_of(wanted.first_day),
+            until=start_of(wanted.last_day, days_later=1),
+        )
+    except Problem as problem:
+        form.problem = problem
+        return page.show("admin/audit", problem.status, form=form, log=None)
+    subjects = accounts.names(tx, [entry.subject_id for entry in log.items])
+    patients = admin.patient_names(tx, [entry.patient_id for entry in log.items])
+    return page.show("admin/audit", form=form, log=log, subjects=subjects, patients=patients)
+
+
+def _clinicians(tx: UserTransaction) -> list[Account]:
+    return admin.users(tx, "", "clinician", Paging(limit=1000)).items

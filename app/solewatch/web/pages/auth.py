@@ -1,0 +1,75 @@
+"""Logging in, registering and resetting a password: the only pages open to a visitor."""
+
+from typing import Literal
+
+from fastapi import Response
+
+from solewatch.api.routing import Address, CurrentRuntime, PublicTx
+from solewatch.core.db import now
+from solewatch.records.accounts import logins, recovery, tokens
+from solewatch.records.accounts.schemas import NewAccount, Reset, ResetRequest
+from solewatch.records.patients import service as patients
+from solewatch.records.patients.schemas import NewPatient
+from solewatch.web import cookies
+from solewatch.web.page import HOME, CurrentPage, PageRequest, ours
+from solewatch.web.routing import visitor_router
+
+router = visitor_router()
+
+
+@router.get("/login")
+def login_page(page: CurrentPage, next: str = "") -> Response:
+    return page.show("auth/login", next=ours(next))
+
+
+@router.post("/login")
+def log_in(page: CurrentPage, address: Address) -> Response:
+    return _logged_in(page, address, page.go(ours(page.typed["next"]) or HOME))
+
+
+@router.get("/register")
+def registration_page(page: CurrentPage, who: Literal["patient", "carer"] = "patient") -> Response:
+    return page.show("auth/register", who=who)
+
+
+@router.post("/register")
+def register(page: CurrentPage, runtime: CurrentRuntime, address: Address) -> Response:
+    new = page.typed.parsed(NewAccount)
+    with runtime.transaction() as tx:
+        if page.typed["who"] == "carer":
+            patients.register_carer(tx, new, address)
+            welcome = page.go(HOME, "Your account is ready.")
+        else:
+            profile = patients.register(tx, NewPatient(**dict(new)), address)
+            notice = "Your account is ready. Fill in what you know, now or later."
+            welcome = page.go(f"/app/patients/{profile.id}/profile", notice)
+    return _logged_in(page, address, welcome)
+
+
+@router.get("/forgot")
+def forgotten_password_page(page: CurrentPage) -> Response:
+    return page.show("auth/forgot")
+
+
+@router.post("/forgot")
+def request_reset(page: CurrentPage, tx: PublicTx, address: Address) -> Response:
+    recovery.request_reset(tx, page.typed.parsed(ResetRequest).username, address)
+    return page.go("/app/login", "If there is such an account, a link is on its way by email.")
+
+
+@router.get("/reset")
+def reset_page(page: CurrentPage) -> Response:
+    return page.show("auth/reset")
+
+
+@router.post("/reset")
+def reset_password(page: CurrentPage, tx: PublicTx) -> Response:
+    recovery.reset_password(tx, page.typed.parsed(Reset))
+    return page.go("/app/login", "Your password is set. Log in with it.")
+
+
+def _logged_in(page: PageRequest, address: str, response: Response) -> Response:
+    login = logins.log_in(page.runtime, page.typed["username"], page.typed["password"], address)
+    token = tokens.sign(page.runtime.keyring, "browser", login.id, now())
+    cookies.write(page.request, response, "login", token)
+    return response

@@ -1,0 +1,78 @@
+"""Who has access to a patient, and who has used it."""
+
+from itertools import groupby
+from typing import Literal
+from uuid import UUID
+
+from fastapi import Response
+
+from solewatch.api.routing import UserTx
+from solewatch.core.fields import Paging
+from solewatch.core.runtime import UserTransaction
+from solewatch.records.accounts import service as accounts
+from solewatch.records.patients import access, sharing
+from solewatch.records.patients.schemas import NewLogin, PatientName
+from solewatch.web.page import HOME, CurrentPage, Paged
+from solewatch.web.routing import page_router
+from solewatch.workflows.care import team
+
+router = page_router()
+
+Helper = Literal["clinician", "carer"]
+_LOG_ROWS = 300
+
+
+@router.get("/patients/{patient_id}/access")
+def access_page(page: CurrentPage, tx: UserTx, patient_id: UUID) -> Response:
+    people = sharing.describe(tx, patient_id)
+    return page.show("patient/access", patient=name_of(tx, patient_id), access=people)
+
+
+@router.post("/patients/{patient_id}/access/{role}")
+def add_helper(page: CurrentPage, tx: UserTx, patient_id: UUID, role: Helper) -> Response:
+    team.add(tx, patient_id, role, page.typed["username"])
+    return page.back(f"The {role} now has access.")
+
+
+@router.post("/patients/{patient_id}/access/{role}/remove")
+def remove_helper(page: CurrentPage, tx: UserTx, patient_id: UUID, role: Helper) -> Response:
+    team.remove(tx, patient_id, role, page.typed["username"])
+    if accounts.get(tx, page.typed["username"]).id == tx.actor.id:
+        return page.go(HOME, "You no longer have access to that record.")
+    return page.back(f"The {role} no longer has access.")
+
+
+@router.post("/patients/{patient_id}/login")
+def give_login(page: CurrentPage, tx: UserTx, patient_id: UUID) -> Response:
+    login = page.typed.parsed(NewLogin)
+    link = sharing.give_login(tx, patient_id, login)
+    return page.show("reset_link", link=link, username=login.username)
+
+
+@router.post("/patients/{patient_id}/reset-link")
+def issue_reset_link(page: CurrentPage, tx: UserTx, patient_id: UUID) -> Response:
+    link = sharing.reset_link_for_patient(tx, patient_id)
+    (user,) = access.members(tx, patient_id, "patient")
+    return page.show("reset_link", link=link, username=user.username)
+
+
+@router.get("/patients/{patient_id}/access-log")
+def access_log(page: CurrentPage, tx: UserTx, patient_id: UUID, paging: Paged) -> Response:
+    """One look at a record leaves many rows, so each person's run of them in a day is one line."""
+    log = sharing.access_log(tx, patient_id, Paging(paging.offset, _LOG_ROWS))
+    runs = groupby(
+        log.items,
+        lambda it: (it.actor or it.action == sharing.TRAINING_EXPORT, tx.runtime.day_of(it.at)),
+    )
+    return page.show(
+        "patient/access_log",
+        patient=name_of(tx, patient_id),
+        log=log,
+        runs=[list(run) for _, run in runs],
+        training_export=sharing.TRAINING_EXPORT,
+    )
+
+
+def name_of(tx: UserTransaction, patient_id: UUID) -> PatientName:
+    """All that an admin may know of a patient. It leaves no audit row, so the page must."""
+    return PatientName.of(access.check(tx, patient_id, (*access.MEMBERS, "admin")))

@@ -1,0 +1,24 @@
+"""A clinician's day: who needs attention, and which photos wait for a look."""
+
+from fastapi import Response
+
+from solewatch.api.routing import UserTx
+from solewatch.core.db import now
+from solewatch.core.fields import Paging
+from solewatch.web.page import CurrentPage, Paged
+from solewatch.web.routing import page_router
+from solewatch.workflows.triage import worklist
+
+router = page_router()
+
+
+@router.get("/worklist")
+def worklist_page(page: CurrentPage, tx: UserTx, paging: Paged) -> Response:
+    rows = worklist.worklist(tx, paging)
+    return page.show(
+        "clinician/worklist",
+        rows=rows,
+        as_of=now(),
+        unreviewed=worklist.unreviewed(tx, [it for row in rows.items for it in row.alerts]),
+        queue=worklist.review_queue(tx, Paging()),
+    )

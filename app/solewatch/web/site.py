@@ -1,0 +1,86 @@
+"""Adds the pages, their static files and the API's docs page to the app."""
+
+from typing import Any
+
+from fastapi import FastAPI, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.staticfiles import StaticFiles
+
+from solewatch.web.page import HOME, POLICY
+from solewatch.web.pages import (
+    account,
+    admin,
+    alerts,
+    auth,
+    comparison,
+    correcting,
+    decisions,
+    downloads,
+    examinations,
+    history,
+    home,
+    messages,
+    missing,
+    moving,
+    patients,
+    review,
+    scans,
+    sharing,
+    symptoms,
+    upload,
+    worklist,
+    wounds,
+)
+from solewatch.web.templating import templates
+
+ROUTERS = (
+    auth.router,
+    home.router,
+    account.router,
+    patients.router,
+    sharing.router,
+    upload.router,
+    symptoms.router,
+    scans.router,
+    correcting.router,
+    history.router,
+    messages.router,
+    worklist.router,
+    alerts.router,
+    decisions.router,
+    wounds.router,
+    examinations.router,
+    review.router,
+    moving.router,
+    comparison.router,
+    downloads.router,
+    admin.router,
+    missing.router,  # last, since it matches every address
+)
+
+
+class _Static(StaticFiles):
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        """Browsers keep these, and ask each time whether they have changed."""
+        response = super().file_response(*arguments, **options)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+def add_pages(app: FastAPI) -> None:
+    for router in ROUTERS:
+        app.include_router(router)
+    app.mount("/static", _Static(packages=[("solewatch.web", "static")]))
+    app.mount("/docs/swagger", _Static(packages=[("fastapi_offline", "static")]))
+    app.add_api_route("/", _lead_to_pages, include_in_schema=False)
+    app.add_api_route("/docs", _api_docs, include_in_schema=False)
+
+
+async def _lead_to_pages() -> Response:
+    return RedirectResponse(HOME)
+
+
+async def _api_docs() -> Response:
+    policy = POLICY.replace("blob:", "blob: data:")  # Swagger UI's icons are in its style sheet
+    html = templates.get_template("api_docs.html").render()
+    return HTMLResponse(html, headers={"Content-Security-Policy": policy})

@@ -1,0 +1,20 @@
+"""Scheduled jobs: escalating alerts, finding overdue photos, and deleting expired rows."""
+
+from solewatch.core import leases
+from solewatch.core.runtime import Runtime
+from solewatch.records.accounts import logins, throttle
+from solewatch.workflows.triage import alerts
+from solewatch.workflows.triage.refresh import refresh_due
+
+
+def watch_patients(runtime: Runtime) -> None:
+    with runtime.transaction() as tx:
+        alerts.escalate(tx)
+    refresh_due(runtime)
+
+
+def forget_expired(runtime: Runtime) -> None:
+    with runtime.transaction() as tx:
+        logins.forget_expired(tx)
+        throttle.forget_expired(tx)
+        leases.forget_lapsed(tx.db)

@@ -1,0 +1,43 @@
+"""Starts the worker's child processes and threads."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from solewatch.analysis import manifest
+from solewatch.core import jobs, pending_blobs
+from solewatch.core.jobs import Job
+from solewatch.core.notifications import CALL_WEBHOOK, SEND_MAIL
+from solewatch.core.process_pool import ProcessPool
+from solewatch.core.runtime import Runtime
+from solewatch.worker import child, chores, mail, reanalysis, scans, webhook
+from solewatch.workflows.erasure import ERASE_BLOBS, erase_blobs
+
+_TWO_DAYS_OF_TRIES = {"longest_pause_s": 600, "max_tries": 300}
+
+
+@contextmanager
+def running(runtime: Runtime) -> Iterator[None]:
+    settings = runtime.settings
+    hashes = manifest.verify(settings.models_dir).analysis_hashes
+    sweep_every_s = max(1, min(30, round(settings.upload_timeout_s / 2)))
+    prepare = partial(child.load_models, settings.models_dir, settings.outliner)
+    pool = ProcessPool(settings.analysis_processes, settings.analysis_timeout_s, prepare)
+    by_name = {
+        jobs.ANALYSE: Job(lambda scan_id: scans.analyse(runtime, pool, UUID(scan_id))),
+        jobs.REANALYSE: Job(partial(reanalysis.reanalyse, runtime, pool, hashes)),
+        ERASE_BLOBS: Job(partial(erase_blobs, runtime), longest_pause_s=60),
+        SEND_MAIL: Job(partial(mail.send, runtime), None, **_TWO_DAYS_OF_TRIES),
+        CALL_WEBHOOK: Job(partial(webhook.call, runtime), None, **_TWO_DAYS_OF_TRIES),
+        "watch_patients": Job(partial(chores.watch_patients, runtime), cron="0 * * * * *"),
+        "sweep": Job(partial(pending_blobs.sweep, runtime), cron=f"*/{sweep_every_s} * * * * *"),
+        "forget_expired": Job(partial(chores.forget_expired, runtime), cron="0 0 * * * *"),
+    }
+    # Two more than can run, so that the next photo is fetched while this one is analysed.
+    slots = settings.analysis_processes + 2
+    with closing(pool):
+        pool.start()
+        with jobs.running(runtime.engine, by_name, slots, timedelta(seconds=settings.job_lease_s)):
+            yield

@@ -1,0 +1,144 @@
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, func, select
+
+from solewatch.clinical.risk import LEVELS
+from solewatch.core.db import now
+from solewatch.core.fields import Page, Paging
+from solewatch.core.runtime import Role, Transaction, UserTransaction
+from solewatch.errors import Problem
+from solewatch.records.accounts import service as accounts
+from solewatch.records.accounts.schemas import Account, ResetLink
+from solewatch.records.accounts.tables import User
+from solewatch.records.audit import service as audit
+from solewatch.records.audit.tables import AuditEvent
+from solewatch.records.patients import access, sharing
+from solewatch.records.patients.schemas import AuditEntry
+from solewatch.records.patients.tables import Patient
+from solewatch.records.scans.tables import UNFINISHED, Scan
+from solewatch.records.triage.tables import Alert
+from solewatch.workflows.admin.schemas import (
+    CaseloadMove,
+    CaseloadMoved,
+    Escalation,
+    NewStaff,
+    QueueHealth,
+    UnattendedPatient,
+    UserChange,
+)
+from solewatch.workflows.care import team
+from solewatch.workflows.triage import alerts
+from solewatch.workflows.triage.worklist import URGENCY
+
+
+def add_staff(tx: Transaction, new: NewStaff) -> Account:
+    password = new.password.get_secret_value() if new.password else None
+    return Account.of(accounts.create(tx, new.role, new.name, new.username, new.email, password))
+
+
+def users(tx: UserTransaction, text: str, role: Role | None, paging: Paging) -> Page[Account]:
+    tx.require("admin")
+    known_as = func.lower(User.username + " " + User.name + " " + func.coalesce(User.email, ""))
+    query = select(User).where(known_as.contains(accounts.fold(text), autoescape=True))
+    query = query.where(User.role == role) if role else query
+    rows, next_offset = paging.fetch(tx.db, query.order_by(User.username))
+    audit.record(tx, "accounts.search")
+    return Page(items=[Account.of(user) for (user,) in rows], next_offset=next_offset)
+
+
+def change_user(tx: UserTransaction, username: str, change: UserChange) -> Account:
+    tx.require("admin")
+    user = accounts.get(tx, username)
+    if change.active is False and user.id == tx.actor.id:
+        raise Problem("own_account", "Ask another admin to disable your account.", 409)
+    if change.name:
+        user.name = change.name
+        audit.record(tx, "account.change", subject_id=user.id)
+    if change.active is not None and change.active != user.active:
+        user.active = change.active
+        accounts.end_logins(tx, user)
+        if user.role == "clinician":
+            team.refresh_caseload(tx, user)
+        audit.record(tx, f"account.{'enable' if user.active else 'disable'}", subject_id=user.id)
+    return Account.of(user)
+
+
+def reset_link(tx: UserTransaction, username: str) -> ResetLink:
+    tx.require("admin")
+    return sharing.issue_reset_link(tx, accounts.get(tx, username))
+
+
+def unattended(tx: UserTransaction, paging: Paging) -> Page[UnattendedPatient]:
+    tx.require("admin")
+    urgency = func.coalesce(func.max(URGENCY), -1)
+    query = (
+        select(Patient, urgency)
+        .outerjoin(Alert, (Alert.patient_id == Patient.id) & alerts.UNRESOLVED)
+        .where(~access.is_followed())
+        .group_by(Patient.id)
+        .order_by(urgency.desc(), Patient.created_at)
+    )
+    rows, next_offset = paging.fetch(tx.db, query)
+    audit.record(tx, "unattended.read")
+    items = [UnattendedPatient.of(it, level=LEVELS[n] if n >= 0 else None) for it, n in rows]
+    return Page(items=items, next_offset=next_offset)
+
+
+def escalations(tx: UserTransaction, paging: Paging) -> Page[Escalation]:
+    tx.require("admin")
+    since = func.min(Alert.raised_at)
+    query = select(Patient, since).join(Alert).where(alerts.ignored()).group_by(Patient.id)
+    rows, next_offset = paging.fetch(tx.db, query.order_by(since))
+    audit.record(tx, "escalations.read")
+    return Page(items=[Escalation.of(it, since=at) for it, at in rows], next_offset=next_offset)
+
+
+def move_caseload(tx: UserTransaction, move: CaseloadMove) -> CaseloadMoved:
+    tx.require("admin")
+    giver = accounts.get(tx, move.from_username, "clinician")
+    taker = accounts.get(tx, move.to_username, "clinician")
+    if taker is giver or not taker.active:
+        raise Problem("invalid_input", "to_username: must be another, active clinician")
+    return CaseloadMoved(patients=team.hand_over(tx, giver, taker, move.keep_access))
+
+
+def audit_log(
+    tx: UserTransaction,
+    paging: Paging,
+    *,
+    patient_id: UUID | None = None,
+    username: str | None = None,
+    action: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Page[AuditEntry]:
+    tx.require("admin")
+    filters = [
+        *([AuditEvent.patient_id == patient_id] if patient_id else []),
+        *([AuditEvent.actor_id == accounts.get(tx, username).id] if username else []),
+        *([AuditEvent.action.startswith(action, autoescape=True)] if action else []),
+        *([AuditEvent.at >= since] if since else []),
+        *([AuditEvent.at < until] if until else []),
+    ]
+    audit.record(tx, "audit.read")
+    return sharing.audit_page(tx, paging, *filters)
+
+
+def queue_health(tx: Transaction) -> QueueHealth:
+    def count(*filters: ColumnElement[bool]) -> int:
+        return tx.db.scalar(select(func.count()).select_from(Scan).where(*filters)) or 0
+
+    oldest = select(func.min(Scan.uploaded_at)).where(Scan.status.in_(UNFINISHED))
+    return QueueHealth(
+        queued=count(Scan.status == "queued"),
+        processing=count(Scan.status == "processing"),
+        oldest_waiting_since=tx.db.scalar(oldest),
+        failed_in_24_hours=count(Scan.status == "failed", Scan.uploaded_at > now() - timedelta(1)),
+    )
+
+
+def patient_names(tx: UserTransaction, ids: Collection[UUID | None]) -> dict[UUID, str]:
+    tx.require("admin")
+    return dict(tx.db.execute(select(Patient.id, Patient.name).where(Patient.id.in_(ids))).all())

@@ -1,0 +1,53 @@
+"""What clinicians write to patients."""
+
+from uuid import UUID
+
+from sqlalchemy import select, update
+
+from solewatch.core.db import added, now
+from solewatch.core.fields import Page, Paging
+from solewatch.core.notifications import notify
+from solewatch.core.runtime import Transaction, UserTransaction
+from solewatch.records.accounts.tables import User
+from solewatch.records.messages.tables import Message
+from solewatch.records.patients import access
+from solewatch.records.scans.tables import Scan
+from solewatch.workflows.care.schemas import MessageView
+
+_WITHDRAWN = "This message was about someone else's photo, and is withdrawn. Please ignore it."
+
+
+def send(
+    tx: UserTransaction, patient_id: UUID, text: str, scan_id: UUID | None = None
+) -> MessageView:
+    """The same reply to the same photo goes once, however often its review is saved."""
+    access.write(tx, patient_id, "message.send", access.CLINICIANS)
+    sent = {"patient_id": patient_id, "scan_id": scan_id, "author_id": tx.actor.id, "text": text}
+    message = tx.db.scalar(select(Message).filter_by(**sent)) if scan_id else None
+    if message is None:
+        message = added(tx.db, Message(**sent))
+        _tell(tx, patient_id)
+    return _describe(tx, message, tx.actor.name)
+
+
+def withdraw_replies(tx: Transaction, scan: Scan) -> None:
+    """For a photo that is not this patient's. A reply may name them, so it does not move."""
+    replies = update(Message).where(Message.scan_id == scan.id).returning(Message.id)
+    if tx.db.scalars(replies.values(scan_id=None, withdrawn_at=now())).all():
+        _tell(tx, scan.patient_id)
+
+
+def list_messages(tx: UserTransaction, patient_id: UUID, paging: Paging) -> Page[MessageView]:
+    access.read(tx, patient_id, "messages.read")
+    query = select(Message, User.name).outerjoin(User).where(Message.patient_id == patient_id)
+    rows, next_offset = paging.fetch(tx.db, query.order_by(Message.sent_at.desc()))
+    return Page(items=[_describe(tx, *row) for row in rows], next_offset=next_offset)
+
+
+def _tell(tx: Transaction, patient_id: UUID) -> None:
+    notify(tx, "message", patient_id, access.active_ids(tx, patient_id, "patient", "carer"))
+
+
+def _describe(tx: UserTransaction, message: Message, author: str | None) -> MessageView:
+    hidden = message.withdrawn_at and not tx.clinician_id
+    return MessageView.of(message, author=author, text=_WITHDRAWN if hidden else message.text)

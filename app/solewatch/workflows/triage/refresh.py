@@ -1,0 +1,141 @@
+"""Loads a patient's record, has `clinical.triage` decide, and stores the result."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, delete, select
+
+from solewatch.clinical import record
+from solewatch.clinical.courses import Case
+from solewatch.clinical.risk import LEVELS, Cause, Reason, in_order, level_of
+from solewatch.clinical.triage import RULES_VERSION, Decision, decide
+from solewatch.core.db import now
+from solewatch.core.runtime import Runtime, Transaction
+from solewatch.errors import Problem
+from solewatch.records.patients import access
+from solewatch.records.patients.tables import Patient
+from solewatch.records.scans.reading import columns, record_of, values
+from solewatch.records.scans.tables import Scan
+from solewatch.records.triage.tables import Alert, Correction, KnownFinding, Report
+from solewatch.records.wounds.tables import Examination, Wound
+from solewatch.workflows.triage import alerts
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    calmer: bool
+    """The change lowered the patient's level, or took away the cause of an alert."""
+
+
+def refresh(tx: Transaction, patient_id: UUID) -> Refreshed:
+    """Call it after any change, while holding the patient's lock."""
+    patient = tx.db.get_one(Patient, patient_id)
+    case = _load(tx, patient)
+    if mistaken := _mistaken_wounds(case):
+        tx.db.execute(delete(Wound).where(Wound.id.in_(mistaken)))
+        tx.db.expire_all()  # the database has cleared the references to them
+        case = _load(tx, patient)
+    decision = decide(case, tx.clinician_id)
+    calmer = _is_calmer(patient, case.record.alerts, decision)
+
+    alerts.store(tx, patient, case.record, decision.alerts)
+    _store_scans(tx, patient_id, case, decision)
+    for wound in tx.db.scalars(select(Wound).where(Wound.patient_id == patient_id)):
+        wound.status = case.courses[wound.id].status
+    for it in case.record.examinations:
+        if (scores := decision.scores[it.id].model_dump()) != it.scores:
+            tx.db.get_one(Examination, it.id).scores = scores
+    patient.causes = [it.model_dump(mode="json", exclude_none=True) for it in decision.causes]
+    patient.photo_due_on = decision.schedule.photo_due_on
+    patient.recheck_at = decision.schedule.recheck_at
+    patient.rules_version = RULES_VERSION
+    tx.db.flush()
+    return Refreshed(calmer)
+
+
+def refresh_outdated(runtime: Runtime) -> int:
+    """Everyone who was last triaged by an earlier release's rules. It says how many there were."""
+    return _refresh_each(runtime, Patient.rules_version < RULES_VERSION)
+
+
+def refresh_due(runtime: Runtime) -> int:
+    return refresh_outdated(runtime) + _refresh_each(runtime, Patient.recheck_at <= now())
+
+
+def _refresh_each(runtime: Runtime, which: ColumnElement[bool]) -> int:
+    with runtime.transaction() as tx:
+        patient_ids = tx.db.scalars(select(Patient.id).where(which)).all()
+    for patient_id in patient_ids:
+        try:
+            with runtime.transaction() as tx:
+                refresh(tx, access.lock(tx, patient_id).id)
+        except Problem:
+            pass  # erased meanwhile
+        except Exception:  # one patient's fault must not leave the rest unwatched
+            log.exception("Triage failed", extra={"fields": {"patient": str(patient_id)}})
+    return len(patient_ids)
+
+
+def _load(tx: Transaction, patient: Patient) -> Case[record.TriageRecord]:
+    reports = columns(record.Report, Report).where(Report.patient_id == patient.id, ~Report.voided)
+    known = columns(record.KnownFinding, KnownFinding).where(KnownFinding.patient_id == patient.id)
+    notes = select(Scan.id).where(Scan.patient_id == patient.id, Scan.note_unread)
+    waiting = columns(record.Correction, Correction).where(
+        Correction.patient_id == patient.id, Correction.status == "waiting"
+    )
+    raised = columns(record.Alert, Alert).where(Alert.patient_id == patient.id)
+    return Case(
+        record.TriageRecord(
+            **vars(record_of(tx, patient.id)),
+            seq=tx.seq,
+            photo_interval_days=patient.photo_interval_days,
+            reports=values(tx, record.Report, reports.order_by(Report.seq)),
+            known=values(tx, record.KnownFinding, known),
+            unread_notes=tx.db.scalars(notes).all(),
+            corrections=values(tx, record.Correction, waiting),
+            alerts=values(tx, record.Alert, raised),
+            clinician_ids=access.active_ids(tx, patient.id, "clinician"),
+        )
+    )
+
+
+def _mistaken_wounds(case: Case[record.Record]) -> list[UUID]:
+    """A wound that a photo or an examination opened goes when nothing is left on it."""
+    return [
+        course.wound.id
+        for course in case.courses.values()
+        if course.wound.opened_by in ("photo", "examination")
+        and not (course.events or course.examinations)
+        and not any(seen.shows_wound or seen.scan.status != "done" for seen in course.photos)
+    ]
+
+
+def _is_calmer(patient: Patient, before: Iterable[record.Alert], decision: Decision) -> bool:
+    standing = {it.key for it in before if not it.cause_gone and it.reason != "photo_overdue"}
+    was = level_of(Cause(**cause).reason for cause in patient.causes) or "routine"
+    lowered = LEVELS.index(decision.level or "routine") < LEVELS.index(was)
+    return lowered or any(it.cause_gone and it.key in standing for it in decision.alerts)
+
+
+def _store_scans(
+    tx: Transaction, patient_id: UUID, case: Case[record.Record], decision: Decision
+) -> None:
+    found: defaultdict[UUID | None, list[Reason]] = defaultdict(list)
+    for finding in decision.findings:
+        found[finding.scan_id].append(finding.reason)
+    query = select(Scan.id, Scan.reasons, Scan.answered_at, Scan.duplicate_of)
+    stored = tx.db.execute(query.where(Scan.patient_id == patient_id, Scan.voided_at.is_(None)))
+    for row in stored.all():
+        scan_id = row.id
+        original = case.by_scan[scan_id][0].copy_of
+        reasons: list[str] = [*in_order(found[scan_id])] if scan_id in found else []
+        answered_at = (row.answered_at or case.record.now) if scan_id in decision.settled else None
+        duplicate_of = original.id if original else None
+        if row[1:] != (reasons, answered_at, duplicate_of):  # only these are loaded whole
+            scan = tx.db.get_one(Scan, scan_id)
+            scan.reasons, scan.answered_at, scan.duplicate_of = reasons, answered_at, duplicate_of

@@ -1,1 +1,0 @@
-"""Hands the record on, or erases it."""

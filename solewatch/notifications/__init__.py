@@ -1,1 +1,0 @@
-"""Tells people that something waits for them, and never what it is."""
