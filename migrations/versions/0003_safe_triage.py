@@ -36,7 +36,6 @@ REQUIRED: dict[str, list[tuple[str, Any, str]]] = {
     ],
     "scans": [
         ("by_staff", FLAG, BY_STAFF),
-        ("sent", sa.JSON(), "'{}'"),
         ("upload_seq", TIME, "uploaded_at"),
         ("result_seq", TIME, "uploaded_at"),
         ("note_unread", FLAG, f"note IS NOT NULL AND reviewed_at IS NULL AND NOT {BY_STAFF}"),
@@ -56,6 +55,7 @@ REQUIRED: dict[str, list[tuple[str, Any, str]]] = {
 def upgrade() -> None:
     _create_corrections()
     op.add_column("scans", sa.Column("review_seq", TIME))
+    op.add_column("scans", sa.Column("sent", sa.JSON()))
     op.add_column("scans", sa.Column("duplicate_of", sa.Uuid()))
     op.add_column("examinations", sa.Column("area_cm2", sa.Double()))
     op.add_column("messages", sa.Column("withdrawn_at", TIME))

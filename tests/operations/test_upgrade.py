@@ -51,7 +51,9 @@ def nurse(new_settings):
     since = datetime.now(UTC) - datetime.fromisoformat(RELEASED["written_at"])
     with clock_ahead(seconds=60 - since.total_seconds()), opened(values) as site:
         (user,) = (it for it in ROWS["users"] if it["role"] == "clinician")
-        yield site.log_in(user["username"])
+        with clock_ahead(seconds=0):  # tokens expire by the real clock
+            nurse = site.log_in(user["username"])
+        yield nurse
 
 
 def wounds(nurse, name):

@@ -7,7 +7,7 @@ from collections import defaultdict
 from datetime import timedelta
 from itertools import pairwise
 
-from tests.safety.log import CLINICIANS, LAY, SIGNS, WEEK, Photo
+from tests.safety.log import CLINICIANS, LAY, SIGNS, WEEK, Examination, Photo
 
 RANK = {None: 0, "routine": 0, "monitor": 1, "prompt": 2, "immediate": 3}
 ADVICE = {"immediate": "urgent care", "prompt": "Contact your foot team"}
@@ -210,6 +210,10 @@ class Oracle:
                 if not is_photo and later.at - entry.at <= WEEK:
                     continue
                 made_in, wound = later.review_step, wounds[0]
+            elif isinstance(later, Examination):
+                too_soon = not is_photo and later.at - entry.at <= WEEK
+                if too_soon or "depth" not in later.kind.findings:
+                    continue
             if self.step.kind == "reanalysis":
                 knew = made_in > max(entry.result_step, entry.filed_step)
             else:
@@ -298,7 +302,8 @@ class Oracle:
             if not (may_be_past and log.maybe_overtaken(entry)):
                 self.owed[entry.id, "estimate"] = "immediate", ESTIMATES
         graded = step.regraded and photo in self.photos and (photo.highest_given or 0) >= 3
-        if graded and not (log.maybe_overtaken(photo) or log.known(step.at) & GRADES.keys()):
+        may_be_past = graded and photo.sender in CLINICIANS and log.maybe_overtaken(photo)
+        if graded and not (may_be_past or log.known(step.at) & GRADES.keys()):
             self.owed[photo.id, "grade"] = "immediate", {*ESTIMATES, *GRADES}
 
     def examinations_alert(self):

@@ -51,7 +51,7 @@ _SCANS = select(
 
 
 class Clock(datetime):
-    """Takes the place of `solewatch.db.datetime`."""
+    """Takes the place of `solewatch.core.db.datetime`."""
 
     time = START
 
@@ -115,9 +115,10 @@ class World:
         given = {name: value for name, value in fields.items() if value is not None}
         try:
             return intake.receive(self.runtime, self.people[who], ScanForm(**given), file, key)
-        except Problem:
+        except Problem as problem:
             as_sent = {name: [str(value)] for name, value in given.items()}
-            intake.keep_red_flags(self.runtime, self.people[who], as_sent, key)
+            risk = intake.keep_red_flags(self.runtime, self.people[who], as_sent, key)
+            problem.members["risk"] = risk
             raise
 
     def analyse(self, scan_id, seen):

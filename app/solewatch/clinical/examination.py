@@ -31,6 +31,8 @@ Label = TypeVar("Label")
 FEVER_C = 38
 CHARCOT_DIFFERENCE_C = 2
 
+ISCHAEMIA = ("ischaemia", "severe_ischaemia")
+
 
 class Findings(Frozen):
     """What the examiner found. Leave out whatever was not assessed."""

@@ -90,7 +90,7 @@ def _in_photo(case: Case[TriageRecord], seen: WoundPhoto) -> Iterator[Finding]:
         given = seen.clinician_grade()
         if given and given.grade >= DEEP:
             when = When(scan.captured_at, scan.reviewed_at, scan.review_seq)
-            origin = Origin("photo", scan.id, when, date_is_sure=True, judged_by=scan.reviewer_id)
+            origin = origin_of(scan)._replace(when=when, judged_by=scan.reviewer_id)
             finding = _seen("deep_infection" if given.grade == DEEP else "gangrene", seen)
             yield finding._replace(origin=origin)
     if seen.copy_of:

@@ -5,8 +5,6 @@ from solewatch.clinical.courses import Case
 from solewatch.clinical.findings import Finding, Origin
 from solewatch.clinical.record import Examination, KnownFinding, TriageRecord
 
-_ISCHAEMIA = ("ischaemia", "severe_ischaemia")
-
 
 def is_known(case: Case[TriageRecord], finding: Finding) -> bool:
     origin = finding.origin
@@ -21,7 +19,7 @@ def is_known(case: Case[TriageRecord], finding: Finding) -> bool:
 def _is_no_worse(
     case: Case[TriageRecord], mark: KnownFinding, finding: Finding, origin: Origin
 ) -> bool:
-    if not (mark.reason == "ischaemia" and finding.reason in _ISCHAEMIA):
+    if not (mark.reason == "ischaemia" and finding.reason in examination.ISCHAEMIA):
         lesser = (mark.reason, finding.reason) == ("severe_ischaemia", "ischaemia")
         return lesser or mark.reason == finding.reason
     examinations = case.record.examinations
@@ -39,9 +37,11 @@ def _signs(it: Examination) -> set[str]:
 
 
 def _is_in_scope(case: Case[TriageRecord], mark: KnownFinding, finding: Finding) -> bool:
-    """A mark never covers a wound that came after it, or an ulcer that may be such a wound."""
+    """A mark never covers a wound that came after it, or a photo that may show another."""
     parts = case.by_scan.get(finding.scan_id, []) if finding.scan_id else []
     if any(seen.scan.wound_assumed or (seen.regions and not seen.wound_id) for seen in parts):
+        return False
+    if finding.origin and finding.origin.kind == "photo" and not finding.wound_id and case.any_open:
         return False
     course = case.course_of(finding.wound_id)
     if course and course.wound.seq > mark.seq:

@@ -91,7 +91,8 @@ class _Rules:
     def _is_news(self, finding: Finding) -> bool:
         if finding.quiet or is_known(self.case, finding):
             return False
-        return not (finding.origin and self.past.holds(finding.origin, finding.wound_id))
+        origin = finding.origin
+        return not (origin and self.past.holds(origin, finding.wound_id, finding.reason))
 
     def _raised(self, finding: Finding) -> Alert:
         record, level = self.case.record, REASONS[finding.reason][0] or "monitor"

@@ -60,6 +60,13 @@ PastTime = Annotated[AwareDatetime, AfterValidator(check_past)]
 PastDay = Annotated[date, AfterValidator(_check_past_day)]
 
 
+def appended(text: str | None, more: str) -> str:
+    """Adds `more` as a line of its own, unless it repeats or continues what was written."""
+    if not text or more.startswith(text):
+        return more
+    return text if f"\n{more}\n" in f"\n{text}\n" else f"{text}\n{more}"
+
+
 def readable(kind: type[Item], values: Iterable[object]) -> list[Item]:
     """Those of `values` that can be read as a `kind`."""
     read = []

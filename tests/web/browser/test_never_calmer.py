@@ -165,3 +165,23 @@ def test_a_patient_is_shown_no_projection(read, window, nurse, patient):
 
     assert projections(window(nurse)) == (True, True)
     assert projections(read.page) == (False, False)
+
+
+def test_a_follow_up_photo_agrees_with_an_open_prompt_alert(read, patient):
+    wound = patient.wound()
+    patient.scan(2, days=3, wound_id=wound, pus=True)
+    for where in (patient.scan(2, wound_id=wound, **CALM), ""):
+        assert "Contact your foot team" in read(where)
+        assert "Keep to your care plan" not in read(where)
+
+
+def test_a_fault_in_triage_shows_to_the_patient_and_on_the_worklist(
+    read, window, nurse, patient, monkeypatch
+):
+    with monkeypatch.context() as patched:
+        patched.setattr("solewatch.worker.scans.refresh", lambda *_: 1 / 0)
+        scan = patient.scan(2)
+    assert "The result could not be worked out" in read(scan)
+    page = window(nurse)
+    page.goto("/app/worklist")
+    expect(page.locator(".case")).to_contain_text("Pat Example")

@@ -198,8 +198,9 @@ def test_warning_signs_outlast_voiding_and_restoring(window, nurse, patient):
     )
 
 
+@pytest.mark.parametrize("closed", ["healed", "amputated"])
 def test_a_wound_that_has_turned_is_not_worsening_and_once_closed_has_no_forecast(
-    window, nurse, patient
+    window, nurse, patient, closed
 ):
     wound = patient.wound()
     for week, area in enumerate([1, 6, 5, 4, 3, 2.2, 1.5]):
@@ -210,9 +211,9 @@ def test_a_wound_that_has_turned_is_not_worsening_and_once_closed_has_no_forecas
     page.reload()
     expect(page.get_by_text("May close")).to_be_visible()
     page.get_by_text("Change the status").click()
-    page.get_by_label("New status").select_option("healed")
+    page.get_by_label("New status").select_option(closed)
     page.get_by_role("button", name="Save the status").click()
-    expect(page.locator("h2 + .pill")).to_have_text("Healed")
+    expect(page.locator("h2 + .pill")).to_have_text(closed.title())
     expect(page.get_by_text("May close").or_(page.locator(".projection"))).to_have_count(0)
 
 

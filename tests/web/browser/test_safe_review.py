@@ -237,3 +237,20 @@ def test_nothing_is_lost_with_the_connection_or_the_login(window, site, nurse, p
     confirm(page)
     after = saved(nurse, scan)
     assert (round(after["analysis"]["area_cm2"]), after["grade"]["grade"]) == (4, 2)
+
+
+def test_a_review_outlasts_the_withdrawal_of_its_photo(window, nurse, patient):
+    scan = patient.scan(analysis(grade=0))
+    page = open_review(window, nurse, scan)
+    page.keyboard.press("4")
+    page.get_by_label("Reply to the patient").fill("Go to hospital now")
+    patient.submit(f"/scans/{scan['id']}/void", reason="Wrong foot")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_text("taken out of the record")).to_be_visible()
+    expect(page.get_by_label("Reply to the patient")).to_have_value("Go to hospital now")
+
+    page.get_by_label("Put it back").check()
+    confirm(page)
+    after = saved(nurse, scan)
+    assert (after["voided_at"], after["risk"]["level"]) == (None, "immediate")
+    assert patient.read(f"{patient.path}/messages")["items"][0]["text"] == "Go to hospital now"

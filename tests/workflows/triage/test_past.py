@@ -3,6 +3,7 @@
 import pytest
 
 from solewatch.worker import reanalysis
+from testkit.clock import clock_ahead
 from testkit.harness import Scripted, analysis, circle, days_ago, ok
 from tests.operations.helpers import opened, waiting_jobs
 
@@ -106,3 +107,55 @@ def test_an_alert_whose_owner_is_disabled_is_nobodys_and_is_announced(site, pati
     admin.submit("/admin/caseload-moves", **handover)
     assert mails(site).count(("urgent_alert", successor.user_id)) == 1
     assert successor.read("/worklist")["items"][0]["unacknowledged"] == 1
+
+
+def examine(nurse, patient, days=0, **findings):
+    nurse.submit(f"{patient.path}/examinations", findings=findings, examined_at=days_ago(days))
+
+
+@pytest.mark.parametrize("days", [3, 365])
+@pytest.mark.parametrize("findings", [{"temperature_c": 37}, {"depth": "superficial"}])
+def test_a_clinicians_grade_of_a_patients_photo_always_alerts(patient, nurse, days, findings):
+    scan = patient.scan(2, days=days)
+    examine(nurse, patient, 1, **findings)
+    scan = nurse.review(scan, wagner_grade=4, examination={"findings": findings})
+    assert (scan["risk"]["level"], "gangrene" in patient.reasons()) == ("immediate", True)
+
+
+@pytest.mark.parametrize(
+    ("since", "alerts"),
+    [
+        ({"sensation_lost": True}, True),
+        ({"depth": "intact"}, True),
+        (None, True),
+        ({"reduced_blood_flow": False, "ankle_brachial_index": 1.0}, False),
+    ],
+)
+def test_ischaemia_waits_for_an_ulcer_until_blood_flow_is_tested_again(
+    patient, nurse, since, alerts
+):
+    with clock_ahead(days=-20):
+        findings = {"reduced_blood_flow": True, "ankle_brachial_index": 0.55}
+        nurse.submit(f"{patient.path}/examinations", findings=findings)
+    if since:
+        nurse.submit(f"{patient.path}/examinations", findings=since)
+    else:
+        nurse.review(patient.scan(analysis(grade=0)))
+    assert level(patient) == "routine"
+    patient.scan(2)
+    assert ("ischaemia" in patient.reasons()) == alerts
+
+
+@pytest.mark.parametrize("today", [{"temperature_c": 37}, {"depth": "superficial"}])
+def test_gangrene_typed_in_two_days_late_alerts_unless_it_was_ruled_out(patient, nurse, today):
+    nurse.wound(patient)
+    examine(nurse, patient, **today)
+    examine(nurse, patient, 2, gangrene="partial")
+    assert level(patient) == "immediate"
+
+
+def test_a_wrong_year_is_doubted_before_it_turns_growth_into_healing(patient, nurse):
+    wound_id = patient.scan(1.5, days=7, wound_id=patient.wound())["wound_id"]
+    assert nurse.review(patient.scan(6, days=365, wound_id=wound_id))["date_doubtful"]
+    (wound,) = patient.read(f"{patient.path}/history")["wounds"]
+    assert (wound["trend"]["status"], level(patient)) == ("not_enough_data", "prompt")

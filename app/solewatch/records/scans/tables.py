@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from sqlalchemy import Index, String, UniqueConstraint
+from sqlalchemy import JSON, Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from solewatch.analysis.result import Outcome
@@ -31,8 +31,8 @@ class Scan(Base):
     uploader_id: Mapped[UUID | None] = refers_to("users.id")
     by_staff: Mapped[bool]
     idempotency_key: Mapped[str | None]
-    sent: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    """The wound, date and scale as they were sent, so that a retry's changes can be found."""
+    sent: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """The wound, date and scale as sent, to find a retry's changes. Null before schema 0003."""
     uploaded_at: Mapped[Stamp]
     upload_seq: Mapped[Seq]
     result_seq: Mapped[Seq]

@@ -1,5 +1,6 @@
 """The review screen: one form for the outline, scale, grade, examination and reply."""
 
+from functools import partial
 from uuid import UUID
 
 from fastapi import Response
@@ -16,9 +17,11 @@ from solewatch.web.pages.review_form import draft_of, note_mark, typed_review
 from solewatch.web.routing import page_router
 from solewatch.workflows.history import scan as scans
 from solewatch.workflows.history import series
-from solewatch.workflows.review import service
+from solewatch.workflows.history.schemas import ScanView
+from solewatch.workflows.review import filing, service
 from solewatch.workflows.review.schemas import NewReview
 from solewatch.workflows.triage import alerts, worklist
+from solewatch.workflows.triage.effects import dry_run as dry_run_of
 
 router = page_router()
 
@@ -27,7 +30,7 @@ router = page_router()
 def review_page(page: CurrentPage, tx: UserTx, scan_id: UUID) -> Response:
     scan = scans.get(tx, scan_id)
     tx.require("clinician")
-    if scan.voided_at or scan.status in UNFINISHED:
+    if (scan.voided_at and not page.refused) or scan.status in UNFINISHED:
         return page.go(f"/app/scans/{scan_id}")
     by_model = [it.analysis for it in scans.versions(tx, scan_id) if it.by_model]
     wounds = series.get(tx, scan.patient_id).wounds
@@ -63,15 +66,16 @@ def review_page(page: CurrentPage, tx: UserTx, scan_id: UUID) -> Response:
 
 @router.post("/scans/{scan_id}/review/dry-run")
 def dry_run(page: CurrentPage, tx: UserTx, scan_id: UUID) -> Response:
-    access.check_row(tx, Scan, scan_id, access.CLINICIANS)
-    effects = effects_or_refusal(lambda: service.dry_run(tx, scan_id, _typed(page, tx, scan_id)))
+    patient_id = access.check_row(tx, Scan, scan_id, access.CLINICIANS).patient_id
+    save = partial(_save, page, tx, scan_id)
+    effects = effects_or_refusal(lambda: dry_run_of(tx, patient_id, save))
     return page.show("clinician/review_effects", scan_id=scan_id, effects=effects)
 
 
 @router.post("/scans/{scan_id}/review")
 def review(page: CurrentPage, tx: UserTx, scan_id: UUID) -> Response:
     access.check_row(tx, Scan, scan_id, access.CLINICIANS)
-    scan = service.review(tx, scan_id, _typed(page, tx, scan_id))
+    scan = _save(page, tx, scan_id)
 
     notice = "The review is saved."
     if left := len(alerts.unresolved(tx, scan.patient_id)):
@@ -83,6 +87,9 @@ def review(page: CurrentPage, tx: UserTx, scan_id: UUID) -> Response:
     return page.go("/app/worklist", f"{notice} No more photos are waiting.")
 
 
-def _typed(page: PageRequest, tx: UserTransaction, scan_id: UUID) -> NewReview:
+def _save(page: PageRequest, tx: UserTransaction, scan_id: UUID) -> ScanView:
     scan = scans.get(tx, scan_id)
-    return typed_review(page, scan, [it for it in open_alerts(tx, scan.patient_id) if it.note])
+    new = typed_review(page, scan, [it for it in open_alerts(tx, scan.patient_id) if it.note])
+    if scan.voided_at and new.version == scan.version:  # they have ticked "put it back"
+        new = new.model_copy(update={"version": filing.restore(tx, scan_id).version})
+    return service.review(tx, scan_id, new)

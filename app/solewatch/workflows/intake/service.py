@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
 from pydantic import ValidationError
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 
 from solewatch.analysis.photo import Header, inspect
@@ -32,14 +32,13 @@ from solewatch.records.devices import service as devices
 from solewatch.records.patients import access
 from solewatch.records.patients import service as patients
 from solewatch.records.scans.tables import Scan, TimeSource
-from solewatch.records.triage.tables import Alert
 from solewatch.records.wounds import service as wounds
 from solewatch.records.wounds.schemas import NewWound
 from solewatch.workflows.care import wounds as wound_care
 from solewatch.workflows.history.scan import describe
 from solewatch.workflows.history.schemas import ScanView
 from solewatch.workflows.intake.form import ScanForm, salvage_patient_id
-from solewatch.workflows.review import corrections
+from solewatch.workflows.review import corrections, editing
 from solewatch.workflows.review.schemas import NewCorrection
 from solewatch.workflows.triage import risk, symptoms
 from solewatch.workflows.triage.refresh import refresh
@@ -157,12 +156,14 @@ def _capture_time(
 def _is_doubtful(
     tx: UserTransaction, patient_id: UUID, captured_at: datetime, source: TimeSource
 ) -> bool:
-    """Doubts a date from a clock that was set back, which would make a new photo the baseline."""
+    """A wrong year or a clock that was set back would make the newest photo the baseline."""
     theirs = Scan.patient_id == patient_id, Scan.voided_at.is_(None), ~Scan.date_doubtful
     span = select(func.min(Scan.captured_at), func.max(Scan.captured_at)).where(*theirs)
     first, last = tx.db.execute(span).one()
     if last and last > now() + _CLOCK_SET_BACK:
         return True
+    if source == "request" and last and not tx.clinician_id:
+        return bool(captured_at < last - _DOUBTFUL_GAP)
     # Staff do add old photos to an old record.
     expected = first if first and tx.clinician_id else now()
     return source == "exif" and captured_at < expected - _DOUBTFUL_GAP
@@ -209,7 +210,7 @@ def _insert(tx: UserTransaction, scan: Scan, form: ScanForm) -> Scan:
 
 def _repeat(tx: UserTransaction, scan: Scan, form: ScanForm) -> Scan:
     access.write_row(tx, Scan, scan.id, "scan.upload_again")
-    _add_to_note(tx, scan, form.note)
+    editing.add_note(tx, scan, form.note)
     _refile(tx, scan, form)
     _add_flags(tx, scan, form)
     return scan
@@ -220,19 +221,11 @@ def _new_wound(tx: UserTransaction, scan: Scan, form: ScanForm) -> UUID | None:
     return wound_care.open_once(tx, scan.patient_id, new, scan_id=scan.id, ask=True)
 
 
-def _add_to_note(tx: UserTransaction, scan: Scan, note: str | None) -> None:
-    """A retry can add words, and never takes any back."""
-    if not note or note in (scan.note or ""):
-        return
-    scan.note = note if (scan.note or "") in note else f"{scan.note}\n{note}"
-    scan.note_unread, scan.version = not tx.clinician_id, scan.version + 1
-    read_before = Alert.patient_id == scan.patient_id, Alert.key == f"note_unread {scan.id}"
-    tx.db.execute(update(Alert).where(*read_before).values(reopens=True, seq=tx.seq))
-
-
 def _refile(tx: UserTransaction, scan: Scan, form: ScanForm) -> None:
     """A retry's other wound or date is a correction. Another scale is refused by name."""
-    changed = {name for name, value in form.filing().items() - scan.sent.items()}
+    if scan.sent is None:
+        return
+    changed = {name for name, _ in form.filing().items() - scan.sent.items()}
     if others := sorted(changed - {"wound", "captured_at"}):
         message = f"This photo had already arrived, so its new {', '.join(others)} was not saved."
         raise Problem("upload_changed", message, 409, members={"scan_id": scan.id})

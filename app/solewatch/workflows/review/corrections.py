@@ -14,7 +14,7 @@ from solewatch.records.scans.tables import Scan
 from solewatch.records.triage.tables import Correction
 from solewatch.records.wounds import service as wound_records
 from solewatch.workflows.care import messages, wounds
-from solewatch.workflows.review import filing, service
+from solewatch.workflows.review import editing, filing, service
 from solewatch.workflows.review.schemas import (
     CorrectionDecision,
     CorrectionKind,
@@ -56,6 +56,10 @@ def request(
     try:
         with tx.savepoint():
             _apply(tx, patient_id, new, version)
+            if new.note and not tx.clinician_id:
+                if not scan:
+                    raise NeedsClinician("note_unread", "A clinician has to read the note")
+                editing.add_note(tx, scan, new.note)
     except NeedsClinician:
         row.status, row.wound_id = "waiting", new.wound_id
     added(tx.db, row)

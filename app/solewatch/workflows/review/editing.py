@@ -2,12 +2,14 @@
 
 from uuid import UUID
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, select, update
 
+from solewatch.core.fields import appended
 from solewatch.core.runtime import Role, UserTransaction
 from solewatch.errors import NeedsClinician, Problem
 from solewatch.records.patients import access
 from solewatch.records.scans.tables import UNFINISHED, Scan
+from solewatch.records.triage.tables import Alert
 from solewatch.records.wounds.tables import Examination
 from solewatch.workflows.history import scan as scans
 from solewatch.workflows.history.schemas import ScanView
@@ -44,6 +46,15 @@ def check_lay_change(tx: UserTransaction, scan: Scan, *, of_own_photo_only: bool
         raise NeedsClinician("scan_reviewed", "This photo has been reviewed")
     if of_own_photo_only and scan.by_staff:
         raise NeedsClinician("scan_reviewed", "The clinic added this photo")
+
+
+def add_note(tx: UserTransaction, scan: Scan, note: str | None) -> None:
+    """A patient's or carer's new words put the scan's note on the worklist again."""
+    if not note or (text := appended(scan.note, note)) == scan.note:
+        return
+    scan.note, scan.note_unread, scan.version = text, not tx.clinician_id, scan.version + 1
+    read_before = Alert.patient_id == scan.patient_id, Alert.key == f"note_unread {scan.id}"
+    tx.db.execute(update(Alert).where(*read_before).values(reopens=True, seq=tx.seq))
 
 
 def finish(tx: UserTransaction, scan: Scan, *, fills_a_gap: bool = False) -> ScanView:

@@ -176,6 +176,8 @@ def _set_grades(tx: UserTransaction, scan: Scan, new: NewReview) -> None:
         scan.clinician_grade = None if region_grades else new.wagner_grade
     elif new.regions == [] or (new.regions and scan.clinician_grade == 0):
         scan.clinician_grade = None
+    elif all(row.clinician_grade is None for row in measurements):
+        region_grades = {it.region_id: g for it in measurements if (g := scan.clinician_grade)}
     if new.wagner_grade is not None:
         if len({row.wound_id for row in measurements}) > 1 and not region_grades:
             message = "This photo shows several wounds. Grade each in `region_grades`."

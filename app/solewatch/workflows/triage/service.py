@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from solewatch.clinical.risk import CORRECTIONS, Risk
 from solewatch.core.db import added, now
-from solewatch.core.fields import Page, Paging
+from solewatch.core.fields import Page, Paging, appended
 from solewatch.core.runtime import UserTransaction
 from solewatch.errors import Problem
 from solewatch.records.patients import access
@@ -64,11 +64,9 @@ def resolve(tx: UserTransaction, alert_id: UUID, note: str | None) -> AlertView:
     if not alert.resolved_at:
         _take_in_hand(tx, alert)
         alert.resolved_at, alert.resolver_id, alert.resolution = now(), tx.actor.id, note
-    elif note and note not in (alert.resolution or ""):
-        alert.resolution = f"{alert.resolution or ''}\n{tx.actor.name}: {note}".strip()
-        alert.reopens = (
-            alert.reopens and alert.reason in CORRECTIONS
-        )  # reopening would erase the note
+    elif note and note != alert.resolution:
+        alert.resolution = appended(alert.resolution, f"{tx.actor.name}: {note}")
+        alert.reopens &= alert.reason in CORRECTIONS  # reopening would erase the note
     refresh(tx, alert.patient_id)
     return worklist.describe(tx, [alert], already_resolved=already)[0]
 
