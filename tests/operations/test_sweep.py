@@ -42,17 +42,22 @@ def test_only_what_a_broken_upload_left_is_swept(new_site, monkeypatch, an_hour_
     assert stored(site) == {kept}
 
 
+@pytest.mark.parametrize("lands", ["before the sweep", "after it"])
 def test_an_upload_that_the_sweep_overtakes_is_not_acknowledged(
-    site, patient, monkeypatch, an_hour_passes
+    site, patient, monkeypatch, an_hour_passes, lands
 ):
     def put_slowly(*arguments, put=Blobs.put):
-        put(*arguments)
+        if lands == "before the sweep":
+            put(*arguments)
         an_hour_passes()
         pending_blobs.sweep(site.runtime)
+        if lands == "after it":
+            put(*arguments)
 
     monkeypatch.setattr(Blobs, "put", put_slowly)
     assert refused(patient.upload(), 503)
     assert patient.read(f"{patient.path}/history")["unassigned"] == []
+    assert stored(site) == set()
 
 
 def test_another_database_never_costs_the_store_a_photo(tmp_path, an_hour_passes):

@@ -36,7 +36,7 @@ from solewatch.workflows.review.schemas import Move, NewReview, NewScale, Placem
 from solewatch.workflows.triage.schemas import Effects
 
 router = closed_router("Scans")
-reading = closed_router("History")  # generated clients name their modules after these tags
+history_router = closed_router("History")  # generated clients name their modules by tag
 
 MaxSide = Annotated[int | None, Query(ge=16, le=20_000, description="Shrink it to this many px")]
 
@@ -84,14 +84,14 @@ async def photo_upload(
             raise problem from None
 
 
-@reading.get("/scans/{scan_id}")
+@history_router.get("/scans/{scan_id}")
 async def get_scan(
     runtime: CurrentRuntime, actor: CurrentActor, scan_id: UUID, wait: Wait = 0
 ) -> ScanView:
     return await get_when_finished(runtime, actor, scan_id, wait)
 
 
-@reading.get("/scans/{scan_id}/analyses")
+@history_router.get("/scans/{scan_id}/analyses")
 def list_analyses(tx: UserTx, scan_id: UUID) -> list[AnalysisVersion]:
     """The model's result and every correction, oldest first."""
     return versions(tx, scan_id)
@@ -109,24 +109,24 @@ async def picture_response(
     return Response(picture, media_type=pictures.media_type(kind))
 
 
-@reading.get("/scans/{scan_id}/image", response_class=Jpeg)
+@history_router.get("/scans/{scan_id}/image", response_class=Jpeg)
 async def get_image(request: Request, scan_id: UUID, max_side: MaxSide = None) -> Response:
     """The photo, upright and without metadata."""
     return await picture_response(request, scan_id, "image", max_side)
 
 
-@reading.get("/scans/{scan_id}/overlay", response_class=Jpeg)
+@history_router.get("/scans/{scan_id}/overlay", response_class=Jpeg)
 async def get_overlay(request: Request, scan_id: UUID, max_side: MaxSide = None) -> Response:
     """The photo with its outlines drawn on."""
     return await picture_response(request, scan_id, "overlay", max_side)
 
 
-@reading.get("/scans/{scan_id}/thumbnail", response_class=Jpeg)
+@history_router.get("/scans/{scan_id}/thumbnail", response_class=Jpeg)
 async def get_thumbnail(request: Request, scan_id: UUID) -> Response:
     return await picture_response(request, scan_id, "thumbnail")
 
 
-@reading.get("/scans/{scan_id}/mask", response_class=Png)
+@history_router.get("/scans/{scan_id}/mask", response_class=Png)
 async def get_mask(request: Request, scan_id: UUID) -> Response:
     """255 on wounds and 0 elsewhere, at the upright photo's size."""
     return await picture_response(request, scan_id, "mask")

@@ -34,7 +34,7 @@ CLOSED = (
     accounts.router,
     patients.router,
     scans.router,
-    scans.reading,
+    scans.history_router,
     history.router,
     corrections.router,
     care.router,

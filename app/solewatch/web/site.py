@@ -1,62 +1,24 @@
 """Adds the pages, their static files and the API's docs page to the app."""
 
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 from fastapi import FastAPI, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
+from solewatch.web import pages
 from solewatch.web.page import HOME, POLICY
-from solewatch.web.pages import (
-    account,
-    admin,
-    alerts,
-    auth,
-    comparison,
-    correcting,
-    decisions,
-    downloads,
-    examinations,
-    history,
-    home,
-    messages,
-    missing,
-    moving,
-    patients,
-    review,
-    scans,
-    sharing,
-    symptoms,
-    upload,
-    worklist,
-    wounds,
-)
 from solewatch.web.templating import templates
 
-ROUTERS = (
-    auth.router,
-    home.router,
-    account.router,
-    patients.router,
-    sharing.router,
-    upload.router,
-    symptoms.router,
-    scans.router,
-    correcting.router,
-    history.router,
-    messages.router,
-    worklist.router,
-    alerts.router,
-    decisions.router,
-    wounds.router,
-    examinations.router,
-    review.router,
-    moving.router,
-    comparison.router,
-    downloads.router,
-    admin.router,
-    missing.router,  # last, since it matches every address
-)
+# `missing` goes last, since it matches every address.
+_MODULES = sorted((it.name for it in iter_modules(pages.__path__)), key=lambda it: it == "missing")
+ROUTERS = [
+    module.router
+    for name in _MODULES
+    if hasattr(module := import_module(f"{pages.__name__}.{name}"), "router")
+]
 
 
 class _Static(StaticFiles):

@@ -122,8 +122,9 @@ def _fail_without_triage(runtime: Runtime, scan_id: UUID) -> Scan:
         scan = _lock_unfinished(tx, scan_id)
         message = "The result could not be worked out. The foot team has been told."
         _fail(scan, "triage_failed", message)
+        audit.record(tx, "scan.analyse", scan.patient_id, scan.id)
         alerts.raise_without_triage(tx, scan)
-        with suppress(Exception), tx.savepoint():  # it works if only the result was at fault
+        with suppress(Exception), tx.savepoint():  # triage may work without that result
             refresh(tx, scan.patient_id)
     return scan
 

@@ -25,7 +25,7 @@ Form = TypeVar("Form", bound=BaseModel)
 _PHOTO = "image"
 _MAX_PARTS = 64
 _MAX_TEXT_BYTES = 50_000  # of all fields together
-_SHORT_FIELD_BYTES = 100  # these are read even then, since they may be red flags
+_SHORT_FIELD_BYTES = 100  # read even past that limit, since they may be red flags
 # Reading on past a refused photo finds the fields behind it, and lets the client see the reply.
 _MAX_REQUEST_BYTES = 4 * MAX_BYTES
 

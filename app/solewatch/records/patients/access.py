@@ -87,7 +87,7 @@ def check_row(
 def lock(tx: Transaction, patient_id: UUID) -> Patient:
     """Makes other writers of this patient's data wait for the commit, and rereads what was read.
 
-    It also sets `work.seq`: the time, or just after the last change if the clock has gone back.
+    It also sets `tx.seq`: the time, or just after the last change if the clock has gone back.
     """
     touch = update(Patient).where(Patient.id == patient_id).values(name=Patient.name)
     if not tx.db.scalar(touch.returning(Patient.id)):

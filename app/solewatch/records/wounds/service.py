@@ -5,7 +5,6 @@ from uuid import UUID
 
 from sqlalchemy import select
 
-from solewatch.clinical.record import OPEN
 from solewatch.core.runtime import Transaction
 from solewatch.errors import not_found
 from solewatch.records.wounds.tables import Examination, Wound, WoundEvent
@@ -14,10 +13,6 @@ from solewatch.records.wounds.tables import Examination, Wound, WoundEvent
 def of_patient(tx: Transaction, patient_id: UUID) -> list[Wound]:
     query = select(Wound).where(Wound.patient_id == patient_id)
     return list(tx.db.scalars(query.order_by(Wound.created_at)))
-
-
-def any_open(tx: Transaction, patient_id: UUID) -> bool:
-    return any(wound.status in OPEN for wound in of_patient(tx, patient_id))
 
 
 def get(tx: Transaction, patient_id: UUID, wound_id: UUID) -> Wound:

@@ -56,15 +56,15 @@ class ScanForm(RedFlags):
             raise ValueError("Give only one of `wound_id`, a new wound and `wound_unsure`.")
         return self
 
-    def filing(self) -> dict[str, str]:
+    def details(self) -> dict[str, str]:
         """What it says of the wound, the date and the scale, so that two tries can be compared."""
         new_wound = self.new_wound_side and f"{self.new_wound_side} {self.new_wound_site}"
         given = {
-            "wound": self.wound_id or new_wound or (self.wound_unsure and "unsure"),
+            "wound": self.wound_id or new_wound or ("unsure" if self.wound_unsure else None),
             "captured_at": self.captured_at,
             **{name: getattr(self, name) for fields in _SCALES for name in fields},
         }
-        return {name: str(value) for name, value in given.items() if value}
+        return {name: str(value) for name, value in given.items() if value is not None}
 
 
 def salvage_patient_id(fields: Mapping[str, Sequence[str]]) -> UUID | None:

@@ -68,10 +68,13 @@ def receive(
     with runtime.transaction_for(actor) as tx:
         access.lock(tx, patient_id)
         access.check(tx, patient_id)
-        if not (earlier := _earlier(tx, patient_id, key, digest)):
+        earlier = _earlier(tx, patient_id, key, digest)  # a retry may have run beside this one
+        if not earlier and pending_blobs.claim(tx, scan.id):
             return describe(tx, _insert(tx, scan, form))
-        view = describe(tx, _repeat(tx, earlier, form))
-    pending_blobs.discard(runtime, scan.id)  # a retry that ran beside this one stored it first
+        view = describe(tx, _repeat(tx, earlier, form)) if earlier else None
+    pending_blobs.discard(runtime, scan.id)
+    if view is None:
+        raise StorageUnavailable("The photo took so long to store that it may have been swept.")
     return view
 
 
@@ -122,7 +125,7 @@ def _new_scan(tx: UserTransaction, patient_id: UUID, form: ScanForm, photo: byte
         wound_unsure=bool(form.wound_unsure),
         uploader_id=tx.actor.id,
         by_staff=bool(tx.clinician_id),
-        sent=form.filing(),
+        sent=form.details(),
         captured_at=captured_at,
         captured_at_source=source,
         date_doubtful=_is_doubtful(tx, patient_id, captured_at, source),
@@ -190,8 +193,6 @@ def _scale_request(tx: UserTransaction, form: ScanForm, header: Header) -> Scale
 
 
 def _insert(tx: UserTransaction, scan: Scan, form: ScanForm) -> Scan:
-    if not pending_blobs.claim(tx, scan.id):
-        raise StorageUnavailable("The photo took so long to store that it may have been swept.")
     if scan.wound_id:
         wounds.get(tx, scan.patient_id, scan.wound_id)  # it may have gone meanwhile
     scan.upload_seq = scan.result_seq = tx.seq
@@ -222,16 +223,16 @@ def _new_wound(tx: UserTransaction, scan: Scan, form: ScanForm) -> UUID | None:
 
 
 def _refile(tx: UserTransaction, scan: Scan, form: ScanForm) -> None:
-    """A retry's other wound or date is a correction. Another scale is refused by name."""
+    """Treats a retry's other wound or date as a correction, and refuses another scale."""
     if scan.sent is None:
         return
-    changed = {name for name, _ in form.filing().items() - scan.sent.items()}
+    changed = {name for name, _ in form.details().items() - scan.sent.items()}
     if others := sorted(changed - {"wound", "captured_at"}):
-        message = f"This photo had already arrived, so its new {', '.join(others)} was not saved."
+        message = f"This photo had arrived with another {', '.join(others)}. No change was saved."
         raise Problem("upload_changed", message, 409, members={"scan_id": scan.id})
-    scan.sent = scan.sent | form.filing()
+    scan.sent = scan.sent | form.details()
     if "wound" in changed:
-        with tx.savepoint(keep=False):  # the correction opens it, unless it has to wait
+        with tx.savepoint(keep=False):  # only a trial, since the correction may have to wait
             is_new = form.new_wound_side and _new_wound(tx, scan, form)
         new = NewWound(side=form.new_wound_side, site=form.new_wound_site) if is_new else None
         asked = NewCorrection(
