@@ -13,9 +13,16 @@ RANK = {None: 0, "routine": 0, "monitor": 1, "prompt": 2, "immediate": 3}
 ADVICE = {"immediate": "urgent care", "prompt": "Contact your foot team"}
 ESTIMATES = {"deep_ulcer_estimate", "gangrene_estimate"}
 GRADES = {"deep_infection": (3,), "gangrene": (4, 5)}
-REMINDERS = {"photo_overdue", "scan_failed"}
+REMINDERS = {"photo_overdue", "scan_failed", "unmeasured"}
 TRENDS = {"worsening", "four_week_check_failed"}
-NEVER_PAST = {*REMINDERS, *TRENDS, "date_doubtful", "note_unread", "correction_requested"}
+NEVER_PAST = {
+    *REMINDERS,
+    *TRENDS,
+    "date_doubtful",
+    "scale_doubtful",
+    "note_unread",
+    "correction_requested",
+}
 CHANGES_NO_RECORD = {"acknowledge", "resolve", "mark known", "end known", "team", "report", "look"}
 OPEN = ("open", "recurred")
 

@@ -34,6 +34,7 @@ def ids(nurse, patient):
         "alert_id": nurse.read(f"{patient.path}/alerts")["items"][0]["id"],
         "event_id": nurse.submit(f"/wounds/{wound}/events", kind="dressing")["events"][0]["id"],
         "examination_id": nurse.submit(f"{patient.path}/examinations", findings={})["id"],
+        "measurement_id": nurse.submit(f"/wounds/{wound}/measurements", area_cm2=2)["id"],
         "finding_id": nurse.submit(
             f"{patient.path}/known-findings", reason="pus", until=str(until)
         )["id"],
@@ -68,6 +69,7 @@ def fit_for_any_form(person, ids):
         "text": "Hello",
         "pus": "true",
         "version": "1",
+        "area_cm2": "2",
         "captured_at": "2024-01-01T10:00",
         "photo_interval_days": "3",
     }

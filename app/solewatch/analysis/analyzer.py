@@ -15,6 +15,7 @@ from solewatch.analysis import (
     manifest,
     networks,
     outlining,
+    plausibility,
     quality,
     tissue,
 )
@@ -25,7 +26,7 @@ from solewatch.analysis.networks import Network, Window
 from solewatch.analysis.outlining import WoundMap
 from solewatch.analysis.photo import Photo, Pixels, decode
 from solewatch.analysis.result import Analysis, QualityNote, Shape
-from solewatch.analysis.scale import MarkerScale, ScaleRequest, dictionary_of, find_scale
+from solewatch.analysis.scale import MarkerScale, ScaleRequest, find_scale
 
 # Smaller wounds beyond this many are outlined and measured, but not graded.
 MAX_GRADED = 24
@@ -61,12 +62,19 @@ class Analyzer:
         """Raises `Problem` if the file is no usable photo, or the scale does not fit it."""
         return self.analyze_photo(decode(data), scale)
 
-    def analyze_photo(self, photo: Photo, scale: ScaleRequest = _DEFAULT_SCALE) -> Analysis:
+    def analyze_photo(
+        self,
+        photo: Photo,
+        scale: ScaleRequest = _DEFAULT_SCALE,
+        marker: MarkerScale = _DEFAULT_SCALE,
+    ) -> Analysis:
+        """`marker` is the clinic's own. It is looked for under a typed scale too, to check it."""
+        marker = scale if isinstance(scale, MarkerScale) else marker
         notes = quality.check_photo(photo)
         if quality.needs_retake(notes):
             return self._retake(photo, notes)
 
-        markers = find_markers(photo, dictionary_of(scale))
+        markers = find_markers(photo, marker.dictionary)
         under_markers = marker_mask(markers, photo.size, photo.rgb.shape)
         bare = grading.painted_out(photo.rgb, under_markers)
         found = self._map_wounds(photo.rgb, bare, under_markers)
@@ -77,6 +85,7 @@ class Analyzer:
 
         shapes = geometry.trace(found.logits, photo.size)
         found_scale, scale_notes = find_scale(photo, scale, markers, shapes)
+        seen = found_scale if scale is marker else find_scale(photo, marker, markers, shapes)[0]
         wounds = [window_of(photo, shape) for shape in shapes]
         grades = self.grader.grade_wounds(bare, wounds[:MAX_GRADED])
         regions = [
@@ -98,12 +107,13 @@ class Analyzer:
             update={
                 "outcome": "no_wound",
                 "scale": found_scale,
+                "seen_mm_per_px": seen and plausibility.mm_per_px(seen, shapes),
                 # A black toe is no open wound, yet must not pass as a healthy foot.
                 "wagner": grading.worst(grades or [self.grader.grade_frame(bare)]),
                 "tissue": shares,
             }
         )
-        return geometry.with_regions(unmeasured, regions, found_scale)
+        return plausibility.checked(geometry.with_regions(unmeasured, regions, found_scale))
 
     def _map_wounds(self, rgb: Pixels, bare: Pixels, under_markers: NDArray[np.bool_]) -> WoundMap:
         if self.outliner == "network":

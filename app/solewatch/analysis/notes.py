@@ -35,7 +35,14 @@ _SCALE = {
     "zoom_unknown": "The photo has lost its camera details, so its zoom cannot be checked. "
     "Send the camera's original, or use the marker.",
 }
-ADVICE = _RETAKE | _PHOTO | _WOUND | _SCALE
+_DOUBT = {
+    "scale_disagrees": "The distance that was typed does not fit the marker or ruler in the photo. "
+    "Check it, and that it is in millimetres.",
+    "scale_impossible": "This scale gives a size that no foot has. Check the distance or the "
+    "marker's size, and that it is in millimetres.",
+}
+ADVICE = _RETAKE | _PHOTO | _WOUND | _SCALE | _DOUBT
+DOUBT_CODES = frozenset(_DOUBT)
 RETAKE_CODES = frozenset(_RETAKE)
 WOUND_CODES = frozenset(_WOUND)
 SCALE_CODES = frozenset(_SCALE)

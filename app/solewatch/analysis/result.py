@@ -34,6 +34,10 @@ class Scale(Frozen):
     area_error: float = Field(description="Standard deviation of the log area that this scale adds")
     markers: list[Ring] = Field([], description="The corners of each marker used")
 
+    @property
+    def is_typed(self) -> bool:
+        return self.method in ("reference", "distance")
+
 
 class Shape(Frozen):
     outline: Ring
@@ -75,6 +79,9 @@ class Analysis(Frozen):
     image: ImageSize
     quality: list[QualityNote]
     scale: Scale | None
+    seen_mm_per_px: float | None = Field(
+        default=None, description="By a marker or ruler in the photo, to check a typed scale by"
+    )
     regions: list[Region] = Field(description="Largest first")
     area_px: int | None = Field(description="Null when the photo must be retaken")
     area_cm2: float | None

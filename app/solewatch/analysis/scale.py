@@ -69,18 +69,10 @@ class DistanceScale(_Request):
 ScaleRequest = MarkerScale | ReferenceScale | DistanceScale
 
 
-def dictionary_of(request: ScaleRequest) -> str:
-    """Markers are looked for under every method, so that none is ever outlined as wound."""
-    return request.dictionary if isinstance(request, MarkerScale) else DEFAULT_DICTIONARY
-
-
 def find_scale(
     photo: Photo, request: ScaleRequest, markers: Sequence[Marker], shapes: Sequence[Shape]
 ) -> tuple[Scale | None, list[QualityNote]]:
-    """The scale at the wounds in `shapes`, and what was wrong with it.
-
-    `markers` come from `find_markers(photo, dictionary_of(request))`.
-    """
+    """The scale at the wounds in `shapes`, and what was wrong with it."""
     match request:
         case ReferenceScale():
             return reference_scale(request, photo.size), []

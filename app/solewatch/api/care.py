@@ -1,4 +1,4 @@
-"""Wounds, treatments, examinations, the plan and messages."""
+"""Wounds, treatments, measurements, examinations, the plan and messages."""
 
 from uuid import UUID
 
@@ -6,13 +6,15 @@ from solewatch.api.routing import Paged, UserTx, closed_router
 from solewatch.core.fields import Page
 from solewatch.records.wounds.schemas import (
     ExaminationView,
+    MeasurementView,
     NewExamination,
+    NewMeasurement,
     NewTreatment,
     NewWound,
     WoundChange,
     WoundView,
 )
-from solewatch.workflows.care import examinations, messages, wounds
+from solewatch.workflows.care import examinations, measurements, messages, wounds
 from solewatch.workflows.care.schemas import MessageView, NewMessage, Plan
 
 router = closed_router("Care")
@@ -55,6 +57,18 @@ def add_treatment(tx: UserTx, wound_id: UUID, new: NewTreatment) -> WoundView:
 def delete_event(tx: UserTx, wound_id: UUID, event_id: UUID) -> None:
     """Remove a treatment or a change of status that was entered by mistake."""
     wounds.remove_event(tx, wound_id, event_id)
+
+
+@router.post("/wounds/{wound_id}/measurements", status_code=201)
+def add_measurement(tx: UserTx, wound_id: UUID, new: NewMeasurement) -> MeasurementView:
+    """A size by hand. It is compared with others by hand, and never with a photo's."""
+    return measurements.record(tx, wound_id, new)
+
+
+@router.delete("/measurements/{measurement_id}", status_code=204)
+def void_measurement(tx: UserTx, measurement_id: UUID) -> None:
+    """Set aside a measurement that was entered by mistake."""
+    measurements.void(tx, measurement_id)
 
 
 @router.put("/patients/{patient_id}/plan")

@@ -11,8 +11,8 @@ from typing import Any
 
 from solewatch.analysis import Outliner, manifest, pictures
 from solewatch.analysis.containers import SUFFIXES
-from solewatch.analysis.photo import MAX_BYTES, decode_and_render
-from solewatch.analysis.scale import ScaleRequest
+from solewatch.analysis.photo import MAX_BYTES, decode, decode_and_render
+from solewatch.analysis.scale import MarkerScale, ScaleRequest
 from solewatch.core.process_pool import Crashed, ProcessPool
 from solewatch.core.settings import Settings
 from solewatch.errors import Problem, SetupError
@@ -47,7 +47,13 @@ def analyse_files(
             if out and (first := first_with_stem[file.stem.casefold()]) != file:
                 raise Problem("name_clash", f"Its pictures would overwrite those of {first}.")
             result = pool.run(
-                _analyse_file, settings.models_dir, settings.outliner, file, scale, out
+                _analyse_file,
+                settings.models_dir,
+                settings.outliner,
+                file,
+                scale,
+                settings.marker,
+                out,
             )
         except Problem as problem:
             result = {"error": {"code": problem.code, "message": problem.message}}
@@ -65,7 +71,12 @@ def _usable_cores() -> int:
 
 
 def _analyse_file(
-    models_dir: Path | None, outliner: Outliner, file: Path, scale: ScaleRequest, out: Path | None
+    models_dir: Path | None,
+    outliner: Outliner,
+    file: Path,
+    scale: ScaleRequest,
+    marker: MarkerScale,
+    out: Path | None,
 ) -> dict[str, Any]:
     try:
         with file.open("rb") as opened:
@@ -74,9 +85,9 @@ def _analyse_file(
         raise Problem("unreadable_file", f"Cannot read it: {error.strerror}.") from None
     analyzer = child.analyzer(models_dir, outliner)
     if not out:
-        return analyzer.analyze(data, scale).model_dump(mode="json")
+        return analyzer.analyze_photo(decode(data), scale, marker).model_dump(mode="json")
     photo, picture = decode_and_render(data)
-    analysis = analyzer.analyze_photo(photo, scale)
+    analysis = analyzer.analyze_photo(photo, scale, marker)
     try:
         (out / f"{file.stem}.mask.png").write_bytes(pictures.mask_png(analysis))
         (out / f"{file.stem}.overlay.jpg").write_bytes(pictures.overlay_on(picture, analysis))

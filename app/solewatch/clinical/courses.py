@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Generic, TypeVar, get_args
 from uuid import UUID
 
-from solewatch.clinical import healing
+from solewatch.clinical import by_hand, healing
 from solewatch.clinical.grades import DatedGrade, Grade
 from solewatch.clinical.photos import WoundPhoto, examined_grade, photos_in
 from solewatch.clinical.record import (
     OPEN,
     Examination,
+    HandMeasurement,
     Record,
     When,
     Wound,
@@ -26,6 +27,7 @@ Loaded = TypeVar("Loaded", bound=Record, covariant=True)
 
 _STATUSES: dict[str, WoundStatus] = {status: status for status in get_args(WoundStatus)}
 _AREA_HOLDS_FOR = timedelta(days=7)
+_MOST_GROWTH = 20
 
 
 class Case(Generic[Loaded]):
@@ -34,7 +36,7 @@ class Case(Generic[Loaded]):
     def __init__(self, record: Loaded) -> None:
         self.record = record
         self.photos = photos_in(record.scans)
-        self.courses = {wound.id: Course(self, wound, [], [], []) for wound in record.wounds}
+        self.courses = {wound.id: Course(self, wound, [], [], [], []) for wound in record.wounds}
         for event in record.events:
             if course := self.course_of(event.wound_id):
                 course.events.append(event)
@@ -49,6 +51,13 @@ class Case(Generic[Loaded]):
                 self._grading[it.wound_id, it.scan_id] = it
                 if it.wound_id:
                     self._grading[it.wound_id, record.day_of(it.examined_at)] = it
+        measured = [
+            *record.measurements,
+            *filter(None, map(by_hand.of_examination, record.examinations)),
+        ]
+        for measurement in sorted(measured, key=lambda it: it.measured_at):
+            if course := self.course_of(measurement.wound_id):
+                course.measurements.append(measurement)
 
     def course_of(self, wound_id: UUID | None) -> "Course | None":
         return self.courses.get(wound_id) if wound_id else None
@@ -99,6 +108,16 @@ class Course:
     events: list[WoundEvent]
     photos: list[WoundPhoto]
     examinations: list[Examination]
+    measurements: list[HandMeasurement]
+
+    @property
+    def is_in_use(self) -> bool:
+        """A clinician has recorded something on it."""
+        return bool(self.events or self.examinations or self.measurements)
+
+    @property
+    def debridements(self) -> list[datetime]:
+        return [event.at for event in self.events if event.kind == "debridement"]
 
     @cached_property
     def status_events(self) -> list[WoundEvent]:
@@ -138,16 +157,52 @@ class Course:
 
     @cached_property
     def trend(self) -> healing.Trend:
+        return by_hand.merged(self.current_trends[0], self._trends.values())
+
+    @cached_property
+    def current_trends(self) -> list[healing.Trend]:
+        return by_hand.current(self._trends)
+
+    @cached_property
+    def _trends(self) -> dict[healing.Method, healing.Trend]:
         record = self.case.record
         starts = [record.day_of(relapse.at) for relapse in self.relapses]
-        return healing.trend(
-            [seen.reading for seen in self.photos if seen.reading],
+        trend_of = partial(
+            healing.trend,
             zone=record.zone,
-            debridements=[event.at for event in self.events if event.kind == "debridement"],
+            debridements=self.debridements,
             baseline_from=max([*starts, self.wound.baseline_from or date.min]),
             today=record.day_of(record.now),
             closed=self.status not in OPEN,
         )
+        return {
+            "photo": trend_of([seen.reading for seen in self.photos if seen.reading]),
+            "hand": trend_of([by_hand.reading(it) for it in self.measurements]),
+        }
+
+    def belies(self, scan_id: UUID) -> bool:
+        """Whether the wound's nearest other area makes this photo's typed scale hard to believe."""
+        new = next(
+            (it.reading for it in self.photos if it.scan.id == scan_id and it.is_typed), None
+        )
+        readings = [it.reading for it in self.photos if it.scan.id != scan_id]
+        readings += map(by_hand.reading, self.measurements)
+        others = [it for it in readings if it and it.area_cm2]
+        if not (new and others):
+            return False
+        nearest = min(others, key=lambda it: abs(it.captured_at - new.captured_at))
+        # Growth alerts by itself, so it is doubted less readily than shrinking.
+        if new.area_cm2 > nearest.area_cm2:
+            return new.area_cm2 > _MOST_GROWTH * nearest.area_cm2 and healing.jumps(nearest, new)
+        return healing.jumps(nearest, new)
+
+    def depths(self) -> Iterator[by_hand.Depth]:
+        for it in self.measurements:
+            if it.depth_cm is not None:
+                yield by_hand.Depth(it.measured_at, it.depth_cm, it.id)
+        for seen in self.photos:
+            if seen.depth_cm is not None and seen.is_sound:
+                yield by_hand.Depth(seen.scan.captured_at, seen.depth_cm, seen.scan.id)
 
     def graded(self) -> Iterator[tuple[WoundPhoto, Grade]]:
         for seen in self.photos:
@@ -179,7 +234,7 @@ class Course:
         return latest and DatedGrade(at=latest[0].at, **dict(latest[1]))
 
     def area_near(self, moment: datetime) -> float | None:
-        """That of the nearest photo within a week which is known to show this wound."""
+        """The nearest within a week: by hand, or of a photo that is known to show this wound."""
         first, last = (
             bisect(self.photos, moment + side * _AREA_HOLDS_FOR, key=_captured_at)
             for side in (-1, 1)
@@ -191,6 +246,8 @@ class Course:
             # An area under 1 cm² lowers the SINBAD score, which an assumed photo must not do.
             and not (seen.reading.assumed and seen.reading.area_cm2 < 1)
         ]
+        by_ruler = ((abs(it.measured_at - moment), it.area_cm2) for it in self.measurements)
+        near += [it for it in by_ruler if it[0] <= _AREA_HOLDS_FOR]
         return min(near)[1] if near else None
 
 

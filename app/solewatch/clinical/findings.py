@@ -5,17 +5,21 @@ any other record can take it away.
 """
 
 from collections.abc import Iterator, Mapping
+from datetime import date
 from itertools import takewhile
 from typing import NamedTuple
 from uuid import UUID
 
-from solewatch.clinical import examination
+from solewatch.clinical import by_hand, examination
 from solewatch.clinical.courses import Case, Course
 from solewatch.clinical.examination import Scores
 from solewatch.clinical.grades import DEEP, GANGRENE, rises
 from solewatch.clinical.photos import WoundPhoto
 from solewatch.clinical.record import OPEN, Examination, Scan, TriageRecord, When
 from solewatch.clinical.risk import RED_FLAGS, Reason, RecordKind
+
+_UNMEASURED = ("no_scale", "cut_off", "unchecked_outline")
+_UNMEASURED_VISITS = 2
 
 
 class Origin(NamedTuple):
@@ -99,6 +103,8 @@ def _in_photo(case: Case[TriageRecord], seen: WoundPhoto) -> Iterator[Finding]:
         yield _seen("scan_failed", seen)._replace(origin=None)
     if scan.date_doubtful:
         yield _seen("date_doubtful", seen)._replace(origin=None)
+    if scan.scale_doubtful and seen.regions:
+        yield _seen("scale_doubtful", seen)._replace(origin=None)
     if seen.regions and not seen.wound_id:
         yield _seen("unplaced", seen)
         if not case.any_open:
@@ -135,13 +141,34 @@ def _higher_grades(course: Course, scores: Mapping[UUID, Scores]) -> Iterator[Fi
 def _in_trend(course: Course) -> Iterator[Finding]:
     if course.status not in OPEN:
         return
-    trend, wound_id = course.trend, course.wound.id
+    wound_id = course.wound.id
     latest = next((seen.scan.id for seen in reversed(course.photos) if seen.reading), None)
-    if trend.grown_on:
-        yield Finding("worsening", f"worsening {wound_id} {trend.grown_on}", latest, wound_id)
-    if trend.behind_target and (check := trend.four_week):
-        key = f"four_week_check_failed {wound_id} {check.on.toordinal() - check.day}"
-        yield Finding("four_week_check_failed", key, latest, wound_id)
+    for trend in course.current_trends:
+        scan_id = latest if trend.method == "photo" else None
+        if trend.grown_on:
+            yield Finding("worsening", f"worsening {wound_id} {trend.grown_on}", scan_id, wound_id)
+        if trend.behind_target and (check := trend.four_week):
+            key = f"four_week_check_failed {wound_id} {check.on.toordinal() - check.day}"
+            yield Finding("four_week_check_failed", key, scan_id, wound_id)
+    if visit := by_hand.far_larger(course.trend.visits):
+        yield Finding("sizes_disagree", f"sizes_disagree {wound_id} {visit.day}", None, wound_id)
+    if depth := by_hand.deepened(course.depths(), course.debridements):
+        yield Finding("deeper", f"deeper {wound_id} {depth.id}", None, wound_id)
+    yield from _unmeasured(course)
+
+
+def _unmeasured(course: Course) -> Iterator[Finding]:
+    day_of, visits = course.case.record.day_of, course.trend.visits
+    days = {day_of(it.scan.captured_at) for it in course.outlined if it.excluded in _UNMEASURED}
+    days |= {day_of(it.examined_at) for it in course.examinations}
+    days -= {visit.day for visit in visits}
+    # An assumed photo spares the reminder, and ends none until it is confirmed.
+    last = max((visit.day for visit in visits), default=date.min)
+    last_known = max((visit.day for visit in visits if not visit.assumed), default=date.min)
+    if sum(day > last_known for day in days) >= _UNMEASURED_VISITS:
+        quiet = sum(day > last for day in days) < _UNMEASURED_VISITS
+        key = f"unmeasured {course.wound.id} {last_known}"
+        yield Finding("unmeasured", key, None, course.wound.id, quiet=quiet)
 
 
 def _for_a_reader(case: Case[TriageRecord]) -> Iterator[Finding]:

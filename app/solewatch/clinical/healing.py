@@ -19,6 +19,7 @@ from pydantic import Field
 from solewatch.clinical.frozen import Frozen
 
 Status = Literal["not_enough_data", "healing", "stalled", "worsening"]
+Method = Literal["photo", "hand"]
 
 # Light and angle move any outline this much between photos of one wound.
 REPEAT_ERROR_FLOOR = 0.07
@@ -46,14 +47,14 @@ JUMP_MAX_DOUBLINGS = 3
 # A closing wound loses most of its area in days, which is no sign of another ulcer.
 JUMP_MIN_CM2 = 0.25
 
-_BADNESS: dict[Status, int] = {"stalled": 1, "worsening": 2}
+BADNESS: dict[Status, int] = {"stalled": 1, "worsening": 2}
 _z = NormalDist().inv_cdf
 _Z_90 = _z(0.95)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """One photo of one wound. An area of 0 means that a clinician found the wound closed."""
+    """One area of one wound. An area of 0 means that a clinician found the wound closed."""
 
     captured_at: datetime
     area_cm2: float
@@ -62,6 +63,7 @@ class Reading:
     area_cm2_range: tuple[float, float] | None = None
     assumed: bool = False
     """Nobody has said that the photo shows this wound."""
+    method: Method = "photo"
 
 
 class Visit(Frozen):
@@ -78,6 +80,7 @@ class Visit(Frozen):
     assumed: bool = Field(
         default=False, description="Its photos are only assumed to show this wound"
     )
+    method: Method = Field(default="photo", description="Traced on a photo, or measured by hand")
 
 
 class Check(Frozen):
@@ -95,6 +98,9 @@ class Closure(Frozen):
 
 class Trend(Frozen):
     status: Status = Field(description="As of the latest visit")
+    method: Method = Field(
+        default="photo", description="The visits that the status and every comparison come from"
+    )
     area_reduction_pct: float | None = Field(
         default=None, description="From the baseline to the latest visit; negative when it grew"
     )
@@ -168,7 +174,7 @@ def shown_pct(reduction_pct: float, digits: int) -> float:
 def _with_bad_news(known: Trend, whole: Trend) -> Trend:
     """The trend of the known photos, made worse wherever the assumed ones show it to be."""
     changes: dict[str, object] = {"visits": whole.visits, "latest": whole.latest}
-    if _BADNESS.get(whole.status, 0) >= _BADNESS.get(known.status, 1):
+    if BADNESS.get(whole.status, 0) >= BADNESS.get(known.status, 1):
         reductions = whole.area_reduction_pct or 0, known.area_reduction_pct
         grown = reductions[0] < (reductions[1] or 0)
         changes |= {"status": whole.status, "grown_on": whole.grown_on, "projected_closure": None}
@@ -255,7 +261,7 @@ def _visits(
         # One day's photos share their light and marker, so more of them earn no smaller error.
         error = median(photo.error for photo in photos)
         perimeters = [photo.perimeter_cm for photo in photos if photo.perimeter_cm is not None]
-        ranges = [photo.area_cm2_range or _repeat_range(photo) for photo in photos]
+        ranges = [photo.area_cm2_range or range_of(photo.area_cm2, photo.error) for photo in photos]
         low, high = (round(median(ends), 4) for ends in zip(*ranges, strict=True))
         grew = bool(earlier) and _grew(area, error, earlier)
         if grew and peak and peak.area_cm2 > area * _margin(peak.error, error):
@@ -271,6 +277,7 @@ def _visits(
                 debrided=debrided,
                 grew=grew,
                 assumed=photos[0].assumed,
+                method=photos[0].method,
             )
         )
         insort(earlier, (area, error))
@@ -278,9 +285,10 @@ def _visits(
     return visits
 
 
-def _repeat_range(reading: Reading) -> tuple[float, float]:
-    spread = exp(_Z_90 * reading.error)
-    return reading.area_cm2 / spread, reading.area_cm2 * spread
+def range_of(area_cm2: float, error: float) -> tuple[float, float]:
+    """A 90% interval."""
+    spread = exp(_Z_90 * error)
+    return round(area_cm2 / spread, 4), round(area_cm2 * spread, 4)
 
 
 def _grown_on(course: list[Visit]) -> date:
@@ -305,7 +313,7 @@ def _grew(area: float, error: float, earlier: list[tuple[float, float]]) -> bool
     return area > smallest * _margin(error, its_error, rivals)
 
 
-def _shrank(before: Visit, after: Visit) -> bool:
+def shrank(before: Visit, after: Visit) -> bool:
     return before.area_cm2 > after.area_cm2 * _margin(before.error, after.error)
 
 
@@ -322,7 +330,7 @@ def _status(course: list[Visit], undisturbed: list[Visit], behind_target: bool) 
     old_enough = [visit for visit in course if (latest.day - visit.day).days >= STALL_DAYS]
     reference = old_enough[-1] if old_enough else course[0]
     debrided_since = undisturbed[0].day > reference.day
-    if _shrank(reference, latest) or (debrided_since and _shrank(undisturbed[0], latest)):
+    if shrank(reference, latest) or (debrided_since and shrank(undisturbed[0], latest)):
         return "healing"
     return "stalled" if old_enough else "not_enough_data"
 
@@ -360,7 +368,7 @@ def _behind_target(course: list[Visit], four_week: Check | None) -> bool:
         return False
     checked, *since = (visit for visit in course if visit.day >= four_week.on)
     target = _target_cm2(course[0])
-    return not (since and since[-1].area_cm2 <= target and _shrank(checked, since[-1]))
+    return not (since and since[-1].area_cm2 <= target and shrank(checked, since[-1]))
 
 
 def _edge_advance_mm_per_week(visits: list[Visit]) -> float | None:

@@ -22,6 +22,7 @@ Exclusion = Literal[
     "unchecked_outline",
     "cut_off",
     "no_scale",
+    "scale_doubtful",
 ]
 
 _grade = cache(Grade)  # a long series has few different ones
@@ -55,7 +56,18 @@ class WoundPhoto:
             return "unchecked_outline"
         if any(region.cut_off for region in self.regions):
             return "cut_off"
-        return "no_scale" if self.total("area_cm2") is None else None
+        if self.total("area_cm2") is None:
+            return "no_scale"
+        return "scale_doubtful" if self.regions and self.scan.scale_doubtful else None
+
+    @property
+    def is_typed(self) -> bool:
+        """Its scale rests on a number that someone typed."""
+        return any(it.scale_method in ("reference", "distance") for it in self.regions)
+
+    @property
+    def depth_cm(self) -> float | None:
+        return max((it.depth_cm for it in self.regions if it.depth_cm is not None), default=None)
 
     @property
     def shows_wound(self) -> bool:

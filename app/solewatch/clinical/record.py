@@ -54,6 +54,7 @@ class Scan(NamedTuple):
     result_seq: datetime
     captured_at: datetime
     date_doubtful: bool
+    scale_doubtful: bool
     status: str
     outcome: str | None
     analysis_id: UUID | None
@@ -89,6 +90,7 @@ class Region(NamedTuple):
     length_cm: float | None
     width_cm: float | None
     perimeter_cm: float | None
+    depth_cm: float | None
     outline_error: float | None
     scale_error: float | None
     model_grade: int | None
@@ -139,6 +141,18 @@ class Examination(NamedTuple):
     @property
     def when(self) -> When:
         return When(self.examined_at, self.recorded_at, self.seq)
+
+
+class HandMeasurement(NamedTuple):
+    id: UUID
+    wound_id: UUID
+    measured_at: datetime
+    area_cm2: float
+    length_cm: float | None = None
+    width_cm: float | None = None
+    depth_cm: float | None = None
+    examination_id: UUID | None = None
+    """Set if it is an examination's area, which has no row of its own."""
 
 
 class Report(NamedTuple):
@@ -197,6 +211,7 @@ class Record:
     wounds: Sequence[Wound] = ()
     events: Sequence[WoundEvent] = ()
     examinations: Sequence[Examination] = ()
+    measurements: Sequence[HandMeasurement] = ()
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()

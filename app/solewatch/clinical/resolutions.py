@@ -14,6 +14,8 @@ _BY_CLOSING: set[Reason] = {
     "recurrence",
     "higher_grade",
     "worsening",
+    "deeper",
+    "sizes_disagree",
     "four_week_check_failed",
 }
 

@@ -56,5 +56,6 @@ def _last_photo_on(course: Course, *, assumed_too: bool) -> date:
         and not (seen.copy_of or seen.scan.date_doubtful)
         and (assumed_too or not seen.scan.wound_assumed)
     ]
+    usable += [it.measured_at for it in course.measurements]
     reopened = [event.at for event in course.status_events]
     return course.case.record.day_of(max(usable + reopened, default=course.wound.created_at))

@@ -25,8 +25,8 @@ from solewatch.clinical.schedule import Schedule, schedule
 RULES_VERSION = 1
 """Raise it with any change of rule, and every patient's triage is worked out again at start-up."""
 
-# They say only that a photo or its analysis is missing, so they end when it comes.
-_REMINDERS: set[Reason] = {"photo_overdue", "scan_failed"}
+# They say only that a photo, its analysis or a size is missing, so they end when it comes.
+_REMINDERS: set[Reason] = {"photo_overdue", "scan_failed", "unmeasured"}
 
 
 @dataclass(frozen=True)

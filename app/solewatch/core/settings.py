@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from dotenv import dotenv_values
@@ -25,6 +25,9 @@ from solewatch.errors import SetupError
 
 _commas = BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v)
 _any_case = BeforeValidator(lambda v: v.lower() if isinstance(v, str) else v)
+
+if TYPE_CHECKING:
+    from solewatch.analysis.scale import MarkerScale
 
 
 class Settings(BaseSettings):
@@ -79,6 +82,12 @@ class Settings(BaseSettings):
     duty_email: EmailStr | None = None
     webhook_url: HttpUrl | None = None
     webhook_secret: SecretStr | None = Field(None, min_length=16)
+
+    @property
+    def marker(self) -> "MarkerScale":
+        from solewatch.analysis.scale import MarkerScale  # OpenCV is slow to import
+
+        return MarkerScale(side_mm=self.marker_mm, dictionary=self.marker_dictionary)
 
     @field_validator("marker_dictionary")
     @classmethod

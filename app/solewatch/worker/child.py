@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from solewatch.analysis import Outliner, pictures
 from solewatch.analysis.photo import decode
 from solewatch.analysis.result import Analysis
-from solewatch.analysis.scale import ScaleRequest
+from solewatch.analysis.scale import MarkerScale, ScaleRequest
 
 if TYPE_CHECKING:
     from solewatch.analysis.analyzer import Analyzer
@@ -18,10 +18,11 @@ def load_models(folder: Path | None, outliner: Outliner = "network") -> None:
 
 
 def analyse_with_rendition(
-    folder: Path | None, photo: bytes, scale: ScaleRequest, outliner: Outliner = "network"
+    folder: Path | None, photo: bytes, scale: ScaleRequest, outliner: Outliner, marker: MarkerScale
 ) -> tuple[Analysis, bytes]:
     decoded = decode(photo)
-    return analyzer(folder, outliner).analyze_photo(decoded, scale), pictures.rendition_of(decoded)
+    analysis = analyzer(folder, outliner).analyze_photo(decoded, scale, marker)
+    return analysis, pictures.rendition_of(decoded)
 
 
 @cache

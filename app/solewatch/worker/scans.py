@@ -65,7 +65,9 @@ def run_models(
     with STAGE_SECONDS.labels("fetch").time():
         photo = original(runtime, scan_id)
     with STAGE_SECONDS.labels("analyse").time(), CRASHES.count_exceptions(Crashed):
-        return pool.run(child.analyse_with_rendition, models, photo, scale, outliner)
+        return pool.run(
+            child.analyse_with_rendition, models, photo, scale, outliner, runtime.settings.marker
+        )
 
 
 def _start(runtime: Runtime, scan_id: UUID) -> object:

@@ -82,7 +82,7 @@ def send_a_photo_and_show_it():
 def ask_which_wound():
     heel = models.NewWound(models.NewWoundSide.LEFT, models.NewWoundSite.HEEL)
     wound = open_wound.sync(patient_id, client=client, body=heel)
-    queued = upload("second", wait=0)
+    queued = upload("second", PHOTO + b"\0", wait=0)  # the same file would count once
     assert queued.status_code == 202
     scan = get_scan.sync(queued.parsed.id, client=client, wait=60)
     assert "unplaced" in scan.risk.reasons

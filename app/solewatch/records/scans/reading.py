@@ -10,7 +10,7 @@ from solewatch.clinical.courses import Case
 from solewatch.core.db import Base, now
 from solewatch.core.runtime import Transaction
 from solewatch.records.scans.tables import Measurement, Scan
-from solewatch.records.wounds.tables import Examination, Wound, WoundEvent
+from solewatch.records.wounds.tables import Examination, HandMeasurement, Wound, WoundEvent
 
 Value = TypeVar("Value", bound=tuple[Any, ...])
 
@@ -27,6 +27,7 @@ def record_of(tx: Transaction, patient_id: UUID, only: Scan | None = None) -> re
     examinations = columns(record.Examination, Examination).where(
         Examination.patient_id == patient_id, Examination.voided_at.is_(None)
     )
+    by_hand = select(HandMeasurement).filter_by(patient_id=patient_id, voided_at=None)
     return record.Record(
         zone=tx.runtime.settings.timezone,
         now=now(),
@@ -38,7 +39,13 @@ def record_of(tx: Transaction, patient_id: UUID, only: Scan | None = None) -> re
             events.where(Wound.patient_id == patient_id).order_by(WoundEvent.at, WoundEvent.seq),
         ),
         examinations=values(tx, record.Examination, examinations.order_by(Examination.examined_at)),
+        measurements=[hand_measurement(row) for row in tx.db.scalars(by_hand)],
     )
+
+
+def hand_measurement(row: HandMeasurement) -> record.HandMeasurement:
+    sizes = row.area_cm2, row.length_cm, row.width_cm, row.depth_cm
+    return record.HandMeasurement(row.id, row.wound_id, row.measured_at, *sizes)
 
 
 def measurements_of(tx: Transaction, scan: Scan) -> list[Measurement]:

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
-from solewatch.analysis import geometry
+from solewatch.analysis import geometry, plausibility
 from solewatch.analysis.result import Analysis, Region
 from solewatch.clinical.grades import DEEP, worst_of
 from solewatch.core.db import added
 from solewatch.core.runtime import Transaction
 from solewatch.records.scans import placement
-from solewatch.records.scans.reading import measurements_of
+from solewatch.records.scans.reading import case_of, measurements_of
 from solewatch.records.scans.tables import Measurement, OutlineSource, Scan, StoredAnalysis
 
 
@@ -74,7 +74,8 @@ def _store(
 
 def _adopt(tx: Transaction, scan: Scan, stored: StoredAnalysis, analysis: Analysis) -> None:
     before = standing(tx, scan)
-    old_regions = parsed(before).regions if before else []
+    earlier = parsed(before) if before else None
+    old_regions = earlier.regions if earlier else []
     old = {row.region_id: row for row in measurements_of(tx, scan)}
 
     measurements = []
@@ -85,6 +86,8 @@ def _adopt(tx: Transaction, scan: Scan, stored: StoredAnalysis, analysis: Analys
         if len({other.wound_id for other in overlapped}) == 1:
             row.wound_id = overlapped[0].wound_id
         row.clinician_grade = worst_of(other.clinician_grade for other in overlapped)
+        depths = (other.depth_cm for other in overlapped if other.depth_cm is not None)
+        row.depth_cm = max(depths, default=None)
         measurements.append(row)
 
     wagner = analysis.wagner
@@ -95,8 +98,20 @@ def _adopt(tx: Transaction, scan: Scan, stored: StoredAnalysis, analysis: Analys
     scan.analysis_id, scan.outcome, scan.status = stored.id, analysis.outcome, "done"
     scan.failure_code = scan.failure_message = None
     tx.db.add_all(measurements)
+    # A scale that was judged before is judged again only if it changes.
+    rescaled = not (earlier and old_regions and earlier.scale == analysis.scale)
+    if rescaled:
+        scan.scale_doubtful = plausibility.is_doubted(analysis)
     reanalysed = stored.by_model and before is not None
     placement.place_by_rule(tx, scan, analysis, measurements, reanalysed=reanalysed)
+    if rescaled and analysis.scale and analysis.scale.is_typed:
+        check_against_history(tx, scan)
+
+
+def check_against_history(tx: Transaction, scan: Scan) -> None:
+    """Call it when a scan gets a scale or another wound. It can only add a doubt."""
+    courses = case_of(tx, scan.patient_id).courses.values()
+    scan.scale_doubtful |= any(course.belies(scan.id) for course in courses)
 
 
 def _measurement(stored: StoredAnalysis, analysis: Analysis, region: Region) -> Measurement:

@@ -40,6 +40,8 @@ class Scan(Base):
     captured_at: Mapped[datetime]
     captured_at_source: Mapped[TimeSource] = mapped_column(String)
     date_doubtful: Mapped[bool] = mapped_column(default=False)
+    scale_doubtful: Mapped[bool] = mapped_column(default=False)
+    """Its size stays out of the trend until its scale is corrected or a clinician confirms it."""
     note: Mapped[str | None]
     note_unread: Mapped[bool] = mapped_column(default=False)
 
@@ -139,6 +141,8 @@ class Measurement(Base):
     length_cm: Mapped[float | None]
     width_cm: Mapped[float | None]
     perimeter_cm: Mapped[float | None]
+    depth_cm: Mapped[float | None]
+    """By a clinician's probe."""
     outline_error: Mapped[float | None]
     scale_error: Mapped[float | None]
     model_grade: Mapped[int | None]

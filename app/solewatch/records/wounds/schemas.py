@@ -1,11 +1,13 @@
 from datetime import date, datetime
-from typing import Literal
+from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from solewatch.analysis.plausibility import MAX_AREA_CM2, MAX_LENGTH_CM
+from solewatch.clinical.by_hand import ellipse_cm2, reading
 from solewatch.clinical.examination import Findings, Scores, Site
-from solewatch.clinical.record import WoundStatus
+from solewatch.clinical.record import HandMeasurement, WoundStatus
 from solewatch.core.fields import Input, Line, Output, PastDay, PastTime, Text
 
 Side = Literal["left", "right"]
@@ -39,6 +41,49 @@ class NewTreatment(Input):
     note: Text | None = None
 
 
+Centimetres = Annotated[float, Field(gt=0, le=MAX_LENGTH_CM)]
+DepthCm = Annotated[float, Field(ge=0, le=10, description="By a probe, at the deepest point")]
+
+
+class NewMeasurement(Input):
+    """Give `length_cm` and `width_cm`, or `area_cm2`."""
+
+    length_cm: Centimetres | None = None
+    width_cm: Centimetres | None = None
+    area_cm2: float | None = Field(None, gt=0, le=MAX_AREA_CM2)
+    depth_cm: DepthCm | None = None
+    measured_at: PastTime | None = Field(None, description="Now by default")
+
+    @property
+    def area(self) -> float:
+        return self.area_cm2 or ellipse_cm2(self.length_cm or 0, self.width_cm or 0)
+
+    @model_validator(mode="after")
+    def _has_one_size(self) -> Self:
+        sides = bool(self.length_cm) + bool(self.width_cm)
+        if sides != (0 if self.area_cm2 else 2):
+            raise ValueError("Give the length and the width, or else the area.")
+        if not 0 < self.area <= MAX_AREA_CM2:
+            raise ValueError("No foot ulcer has that size. Check that it is in centimetres.")
+        return self
+
+
+class MeasurementView(Output):
+    id: UUID
+    wound_id: UUID
+    measured_at: datetime
+    area_cm2: float = Field(description="From a length and a width, that of an ellipse")
+    area_cm2_range: tuple[float, float] = Field(description="A 90% interval")
+    length_cm: float | None
+    width_cm: float | None
+    depth_cm: float | None
+    examination_id: UUID | None = Field(description="Set if it is that examination's area")
+
+    @classmethod
+    def describing(cls, it: HandMeasurement) -> "MeasurementView":
+        return cls.of(it, area_cm2_range=reading(it).area_cm2_range)
+
+
 class Event(Output):
     id: UUID
     kind: Literal[Treatment, WoundStatus]
@@ -64,7 +109,10 @@ class NewExamination(Input):
     wound_id: UUID | None = None
     scan_id: UUID | None = Field(None, description="The photo taken at this examination")
     area_cm2: float | None = Field(
-        None, ge=0, le=2000, description="For SINBAD. By default, a photo's from within a week"
+        None,
+        ge=0,
+        le=2000,
+        description="A measurement by hand. For SINBAD, by default one from within a week",
     )
     examined_at: PastTime | None = Field(None, description="Now by default")
     note: Text | None = None

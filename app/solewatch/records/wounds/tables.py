@@ -60,3 +60,19 @@ class Examination(Base):
     """Triage keeps them in step with the wound's site and area."""
     note: Mapped[str | None]
     voided_at: Mapped[datetime | None]
+
+
+class HandMeasurement(Base):
+    __tablename__ = "hand_measurements"
+
+    id: Mapped[Id]
+    patient_id: Mapped[UUID] = part_of("patients.id")
+    wound_id: Mapped[UUID] = part_of("wounds.id")
+    author_id: Mapped[UUID | None] = refers_to("users.id")
+    measured_at: Mapped[datetime]
+    recorded_at: Mapped[Stamp]
+    area_cm2: Mapped[float]
+    length_cm: Mapped[float | None]
+    width_cm: Mapped[float | None]
+    depth_cm: Mapped[float | None]
+    voided_at: Mapped[datetime | None]

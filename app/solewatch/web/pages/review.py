@@ -80,6 +80,8 @@ def review(page: CurrentPage, tx: UserTx, scan_id: UUID) -> Response:
     notice = "The review is saved."
     if left := len(alerts.unresolved(tx, scan.patient_id)):
         notice += f" That patient stays on the worklist, with {wording.count(left, 'open alert')}."
+    if scan.scale_doubtful and page.typed["length_mm"]:
+        return page.go(f"/app/scans/{scan_id}/review", f"{notice} Check the scale that you typed.")
     if page.typed["then"] == "record":
         return page.go(f"/app/patients/{scan.patient_id}", notice)
     if following := worklist.next_to_review(tx):

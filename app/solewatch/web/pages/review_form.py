@@ -79,6 +79,8 @@ def typed_review(page: PageRequest, scan: ScanView, notes: Sequence[AlertView]) 
         kept_regions=kept if several and not draft.redrawn else [],
         scale=_scale(draft, typed),
         wound_closed=bool(typed["wound_closed"]),
+        # The tick is for the scale that was on screen, and not for one typed since.
+        scale_confirmed=bool(typed["scale_confirmed"]) and not draft.ruler,
         notes_read=[it.scan_id for it in notes if note_mark(it) in typed["notes_read"].split()],
         examination=typed_examination(page),
         **whole,

@@ -6,11 +6,11 @@ from fastapi import Response
 
 from solewatch.api.routing import UserTx
 from solewatch.errors import not_found
-from solewatch.records.wounds.schemas import NewTreatment, NewWound, WoundChange
+from solewatch.records.wounds.schemas import NewMeasurement, NewTreatment, NewWound, WoundChange
 from solewatch.web.forms import Typed
 from solewatch.web.page import CurrentPage
 from solewatch.web.routing import page_router
-from solewatch.workflows.care import wounds
+from solewatch.workflows.care import measurements, wounds
 from solewatch.workflows.care.schemas import Plan
 from solewatch.workflows.triage.refresh import refresh
 
@@ -57,6 +57,19 @@ def add_treatment(page: CurrentPage, tx: UserTx, wound_id: UUID) -> Response:
 def delete_event(page: CurrentPage, tx: UserTx, wound_id: UUID, event_id: UUID) -> Response:
     wounds.remove_event(tx, wound_id, event_id)
     return page.back("The entry is removed.")
+
+
+@router.post("/wounds/{wound_id}/measurements")
+def add_measurement(page: CurrentPage, tx: UserTx, wound_id: UUID) -> Response:
+    at = page.typed.moment("measured_at", tx.runtime.settings.timezone)
+    measurements.record(tx, wound_id, page.typed.parsed(NewMeasurement, measured_at=at))
+    return page.back("The size is recorded.")
+
+
+@router.post("/measurements/{measurement_id}/void")
+def void_measurement(page: CurrentPage, tx: UserTx, measurement_id: UUID) -> Response:
+    measurements.void(tx, measurement_id)
+    return page.back("The measurement is removed.")
 
 
 @router.post("/patients/{patient_id}/plan")

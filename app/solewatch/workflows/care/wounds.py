@@ -51,7 +51,7 @@ def open_once(
     ]
     for course in there:
         others = [seen for seen in course.photos if seen.scan.id != scan_id]
-        if not (others or course.examinations or course.events):
+        if not (others or course.is_in_use):
             return course.wound.id
     return None if there and ask else _add(tx, patient_id, new).id
 
@@ -87,13 +87,14 @@ def remove(tx: UserTransaction, wound_id: UUID, *, with_its_photos_unplaced: boo
     wound = access.write_row(tx, Wound, wound_id, "wound.delete")
     patient_id = wound.patient_id
     course = reading.case_of(tx, patient_id).courses[wound.id]
-    relied_on = course.photos or course.examinations or course.events
+    relied_on = course.photos or course.is_in_use
     if not tx.clinician_id and (relied_on or wound.opened_by == "clinician"):
         raise NeedsClinician("wound_in_use", "The foot team follows this wound")
     if course.photos and not with_its_photos_unplaced:
         raise Problem("wound_has_scans", "Move or void this wound's scans first.", 409)
-    if course.examinations or course.events:
-        raise Problem("wound_has_events", "Remove its treatments and examinations first.", 409)
+    if course.is_in_use:
+        message = "Remove its treatments, measurements and examinations first."
+        raise Problem("wound_has_events", message, 409)
     on_it = update(Scan).where(Scan.wound_id == wound.id)
     tx.db.execute(on_it.values(wound_assumed=False, found_closed=False))
     tx.db.delete(wound)

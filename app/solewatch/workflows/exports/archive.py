@@ -23,7 +23,7 @@ from solewatch.records.patients import access
 from solewatch.records.patients.tables import Member, Patient, Weight
 from solewatch.records.scans.tables import Measurement, Review, Scan, StoredAnalysis
 from solewatch.records.triage.tables import Alert, Correction, KnownFinding, Report
-from solewatch.records.wounds.tables import Examination, Wound, WoundEvent
+from solewatch.records.wounds.tables import Examination, HandMeasurement, Wound, WoundEvent
 from solewatch.workflows.exports import spreadsheet
 
 Holdings = dict[type[Base], ColumnElement[bool]]
@@ -55,7 +55,18 @@ def stream(runtime: Runtime, actor: Actor, patient_id: UUID) -> Iterator[bytes]:
 def _record(patient_id: UUID) -> Holdings:
     wound_ids = select(Wound.id).where(Wound.patient_id == patient_id)
     scan_ids = select(Scan.id).where(Scan.patient_id == patient_id)
-    own = Member, Weight, Wound, Examination, Scan, Report, KnownFinding, Alert, Correction
+    own = (
+        Member,
+        Weight,
+        Wound,
+        Examination,
+        HandMeasurement,
+        Scan,
+        Report,
+        KnownFinding,
+        Alert,
+        Correction,
+    )
     return {
         Patient: Patient.id == patient_id,
         **{table: table.patient_id == patient_id for table in own},

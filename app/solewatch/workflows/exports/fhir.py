@@ -20,7 +20,7 @@ from solewatch.records.patients import service as patients
 from solewatch.records.patients.schemas import Profile
 from solewatch.records.patients.tables import Weight
 from solewatch.records.scans.tables import Scan, StoredAnalysis
-from solewatch.records.wounds.schemas import ExaminationView, Treatment
+from solewatch.records.wounds.schemas import ExaminationView, MeasurementView, Treatment
 from solewatch.workflows.care import examinations
 from solewatch.workflows.exports import fhir_codes as codes
 from solewatch.workflows.exports import wording
@@ -69,6 +69,7 @@ def _resources(tx: Transaction, profile: Profile) -> Iterator[Json]:
         _profile_observations(profile, list(tx.db.scalars(query))),
         (_condition(wound, examined=wound.id in examined_ids) for wound in history.wounds),
         *map(_procedures, history.wounds),
+        *map(_hand_observations, history.wounds),
         *(_scan_observations(profile.id, wound_id, scan, tissue) for wound_id, scan in scans),
         *(_scan_observations(profile.id, None, scan, tissue) for scan in history.unassigned),
         *(_examination_observations(profile.id, examination) for examination in examined),
@@ -172,19 +173,11 @@ def _scan_observations(
     photo = _Source(uuid5(scan.id, str(wound_id)), patient_id, wound_id, status, "exam", when)
     method = scan.outline_source and local(f"outlined-{scan.outline_source}")
 
-    if scan.area_cm2 is not None:
-        interval = scan.area_cm2_range and {
-            "code": local("area-interval"),
-            "valueRange": _range(*scan.area_cm2_range, "cm2"),
-        }
-        area = quantity(scan.area_cm2, "cm2")
-        component = interval and [interval]
-        yield photo.observed(codes.AREA, valueQuantity=area, method=method, component=component)
+    if scan.area_cm2 is not None and scan.not_in_trend_because != "scale_doubtful":
+        yield from _sizes(photo, scan, method)
     elif scan.region_ids:
         yield photo.observed(codes.AREA, dataAbsentReason=_UNKNOWN)
-    for code, cm in ((codes.LENGTH, scan.length_cm), (codes.WIDTH, scan.width_cm)):
-        if cm is not None:
-            yield photo.observed(code, valueQuantity=quantity(cm, "cm"), method=method)
+    yield from _depth(photo, scan.depth_cm)
 
     # An examination's grade comes with that examination.
     if scan.wagner_source in ("clinician", "model"):
@@ -206,6 +199,30 @@ def _scan_observations(
         )
 
 
+def _hand_observations(wound: WoundHistory) -> Iterator[Json]:
+    for it in wound.measurements:
+        when = {"effectiveDateTime": it.measured_at}
+        made = _Source(it.id, wound.patient_id, wound.id, "final", "exam", when)
+        yield from _sizes(made, it, local("by-hand"))
+        yield from _depth(made, it.depth_cm)
+
+
+def _sizes(made: "_Source", it: HistoryEntry | MeasurementView, method: object) -> Iterator[Json]:
+    interval = it.area_cm2_range and [
+        {"code": local("area-interval"), "valueRange": _range(*it.area_cm2_range, "cm2")}
+    ]
+    area = quantity(it.area_cm2 or 0, "cm2")
+    yield made.observed(codes.AREA, valueQuantity=area, method=method, component=interval)
+    for code, cm in ((codes.LENGTH, it.length_cm), (codes.WIDTH, it.width_cm)):
+        if cm is not None:
+            yield made.observed(code, valueQuantity=quantity(cm, "cm"), method=method)
+
+
+def _depth(made: "_Source", depth_cm: float | None) -> Iterator[Json]:
+    if depth_cm is not None:
+        yield made.observed(codes.DEPTH, valueQuantity=quantity(depth_cm, "cm"))
+
+
 def _examination_observations(patient_id: UUID, examination: ExaminationView) -> Iterator[Json]:
     scores = examination.scores
     when: Json = {"effectiveDateTime": examination.examined_at}
@@ -223,7 +240,7 @@ def _examination_observations(patient_id: UUID, examination: ExaminationView) ->
     yield made.observed(local("infection"), **_score(scores.infection), note=bone)
     if (index := examination.findings.ankle_brachial_index) is not None:
         yield made.observed(
-            local("ankle-brachial-index"),
+            codes.ANKLE_BRACHIAL_INDEX,
             valueQuantity=quantity(index, "1"),
             interpretation=[{"text": scores.ankle_brachial_class}],
         )

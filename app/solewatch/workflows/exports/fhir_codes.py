@@ -18,6 +18,7 @@ _LOCAL = {
     **{f"graded-{source}": text.capitalize() for source, text in wording.GRADE_SOURCES.items()},
     "outlined-model": "Outlined on a photo by a model",
     "outlined-clinician": "Outlined on a photo by a clinician",
+    "by-hand": "Measured by hand; an area from a length and a width is that of an ellipse",
     "area-interval": "90% interval of the area",
     "other-tissue": "Tissue other than granulation or fibrin",
     "sinbad": "SINBAD score",
@@ -60,6 +61,12 @@ def quantity(value: float, unit: str) -> Json:
 AREA = loinc("89260-4", "Wound area")
 LENGTH = loinc("39126-8", "Wound length")
 WIDTH = loinc("39125-0", "Wound width")
+DEPTH = loinc("39127-6", "Wound depth")
+# The local code stays first, since the Observation's id is made from it.
+ANKLE_BRACHIAL_INDEX = loinc("77194-9", "Ankle-brachial index")
+ANKLE_BRACHIAL_INDEX["coding"] = (
+    local("ankle-brachial-index")["coding"] + ANKLE_BRACHIAL_INDEX["coding"]
+)
 TISSUE_TYPE = loinc("72371-8", "Tissue of the wound bed")
 TISSUE_SHARE = loinc("72370-0", "Share of the wound bed")
 HEIGHT = loinc("8302-2", "Height")

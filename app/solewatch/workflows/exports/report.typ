@@ -86,15 +86,19 @@
       path(corners, fill: blue.transparentize(88%), stroke: none)
       segment((ahead.x_from, ahead.y_from), (ahead.x, height), dashed(blue, "dashed"))
     }
-    if chart.crowded {
-      let band = points.map(it => (it.x, it.y_high)) + points.rev().map(it => (it.x, it.y_low))
-      path(band, fill: blue.transparentize(80%), stroke: none)
+    for line in chart.lines {
+      if chart.crowded {
+        let band = line.map(it => (it.x, it.y_high)) + line.rev().map(it => (it.x, it.y_low))
+        path(band, fill: blue.transparentize(80%), stroke: none)
+      }
+      let paint = if line.first().visit.method == "hand" { ink } else { blue }
+      path(line.map(it => (it.x, it.y)), stroke: paint + if chart.crowded { 0.6pt } else { 1.2pt })
     }
-    path(points.map(it => (it.x, it.y)), stroke: blue + if chart.crowded { 0.6pt } else { 1.2pt })
     for it in if chart.crowded { () } else { points } {
-      segment((it.x, it.y_low), (it.x, it.y_high), 0.6pt + blue)
-      let paint = if it.visit.grew { red } else { blue }
-      place(dx: it.x * 1pt - 2.2pt, dy: it.y * 1pt - 2.2pt, circle(radius: 2.2pt, fill: paint))
+      let (mark, own) = if it.visit.method == "hand" { (square, ink) } else { (circle, blue) }
+      segment((it.x, it.y_low), (it.x, it.y_high), 0.6pt + own)
+      let paint = if it.visit.grew { red } else { own }
+      place(dx: it.x * 1pt - 2.2pt, dy: it.y * 1pt - 2.2pt, mark(width: 4.4pt, fill: paint))
     }
     if target != none {
       segment((target.x_from, target.y), (target.x_due, target.y), dashed(green, "dashed"))
@@ -103,7 +107,8 @@
   }))
   let grew = not chart.crowded and points.any(it => it.visit.grew)
   small((
-    key(1.2pt + blue)[Area, with the 90% range of repeat photos],
+    key(1.2pt + blue)[Area, with its 90% range],
+    if points.any(it => it.visit.method == "hand") { box[#box(square(width: 4.4pt, fill: ink)) By hand] },
     if grew { box[#box(circle(radius: 2.2pt, fill: red)) Grew beyond error] },
     if target != none { key(dashed(green, "dashed"))[Four-week target] },
     if chart.debridements != () { key(dashed(amber, "dotted"))[Debridement] },

@@ -12,7 +12,7 @@ from solewatch.clinical.photos import Exclusion
 from solewatch.clinical.record import OPEN
 from solewatch.clinical.risk import REASONS
 from solewatch.core.runtime import Runtime, Transaction
-from solewatch.records.wounds.schemas import Event, ExaminationView
+from solewatch.records.wounds.schemas import Event, ExaminationView, MeasurementView
 from solewatch.workflows.care import examinations
 from solewatch.workflows.exports import wording
 from solewatch.workflows.exports.typesetting import Typed
@@ -77,7 +77,7 @@ def sections(
                 **(_summary(runtime, wound) if wound else _NO_WOUND),
                 "overview": _overview(runtime, wound.trend.visits if wound else [], scans, own),
                 "photos": photos,
-                "scans": _latest([_scan(runtime, it) for it in scans[-_LATEST_SCANS:]], scans),
+                "scans": _sizes(runtime, scans, wound.measurements if wound else []),
                 "examinations": _latest(
                     [_examination(runtime, it) for it in own[-_LATEST_EXAMINATIONS:]], own
                 ),
@@ -135,7 +135,8 @@ def _trend(trend: Trend) -> Iterator[tuple[str, str]]:
         if visit:
             yield f"{name}, {day(visit.day)}", _visit(visit)
     if trend.area_reduction_pct is not None:
-        yield "Since the baseline", _change(trend.area_reduction_pct)
+        by_hand = ", by hand" if trend.method == "hand" else ""
+        yield "Since the baseline", _change(trend.area_reduction_pct) + by_hand
     for name, check in (("Four", trend.four_week), ("Eight", trend.eight_week)):
         if check:
             verdict = f"{'Passed' if check.passed else 'Failed'}: {_change(check.reduction_pct)}"
@@ -148,7 +149,8 @@ def _trend(trend: Trend) -> Iterator[tuple[str, str]]:
 
 
 def _visit(visit: Visit) -> str:
-    return f"{visit.area_cm2:.2f} cm²{', wound assumed' if visit.assumed else ''}"
+    how = ", by hand" if visit.method == "hand" else ", wound assumed" if visit.assumed else ""
+    return f"{visit.area_cm2:.2f} cm²{how}"
 
 
 def _change(reduction_pct: float) -> str:
@@ -163,12 +165,30 @@ def _first_and_latest(scans: Sequence[HistoryEntry]) -> dict[str, HistoryEntry]:
     return {"Latest": first} if first is usable[-1] else {"First": first, "Latest": usable[-1]}
 
 
+def _sizes(
+    runtime: Runtime, scans: Sequence[HistoryEntry], by_hand: Sequence[MeasurementView]
+) -> Content:
+    dated = [(it.captured_at, _scan(runtime, it)) for it in scans[-_LATEST_SCANS:]]
+    for it in by_hand[-_LATEST_SCANS:]:
+        area = f"{it.area_cm2:.2f} cm²{_range(it)}, by hand"
+        dated.append((it.measured_at, [_day(runtime, it.measured_at), area, _sides(it), "", ""]))
+    return _latest([row for _, row in sorted(dated)[-_LATEST_SCANS:]], [*scans, *by_hand])
+
+
+def _range(it: HistoryEntry | MeasurementView) -> str:
+    return " ({:.2f} to {:.2f})".format(*it.area_cm2_range) if it.area_cm2_range else ""
+
+
+def _sides(it: HistoryEntry | MeasurementView) -> str:
+    sides = [f"{it.length_cm:.1f} × {it.width_cm:.1f} cm"] if it.length_cm else []
+    return ", ".join(sides if it.depth_cm is None else [*sides, f"{it.depth_cm:g} cm deep"])
+
+
 def _scan(runtime: Runtime, scan: HistoryEntry) -> list[str]:
-    low, high = scan.area_cm2_range or (None, None)
     return [
         _day(runtime, scan.captured_at),
-        _area(scan) + (f" ({low:.2f} to {high:.2f})" if low else "") + _caveat(scan),
-        f"{scan.length_cm:.1f} × {scan.width_cm:.1f} cm" if scan.length_cm else "",
+        _area(scan) + _range(scan) + _caveat(scan),
+        _sides(scan),
         _grade(scan),
         "Yes" if scan.reviewed else "No",
     ]
@@ -183,6 +203,8 @@ def _area(scan: HistoryEntry) -> str:
 def _caveat(scan: HistoryEntry) -> str:
     if scan.not_in_trend_because == "duplicate" and scan.area_cm2 is not None:
         return ", sent twice"
+    if scan.not_in_trend_because == "scale_doubtful":
+        return ", scale in doubt"
     return ", wound assumed" if scan.wound_assumed else ""
 
 

@@ -1,11 +1,10 @@
-"""The history as CSV: one row for each wound in each scan."""
+"""The history as CSV: a row for each wound in each scan, and for each measurement by hand."""
 
 import csv
 import io
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Mapping
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import select
@@ -24,45 +23,13 @@ _NUMBER_OR_DATE = re.compile(rf"true|false|(?=.*\d)[\W\d]*(?:e|[ap]m|{_MONTH})?[
 _LONGEST_NUMBER_OR_DATE = 40
 
 
-@dataclass(frozen=True)
-class _Row:
-    scan: HistoryEntry
-    wound: WoundHistory | None
-    local_time: datetime
-    note: str | None
+# New columns go last, so that a sheet which reads by position keeps working.
+_COLUMNS = """date time side site label wound_status area_cm2 area_low_cm2 area_high_cm2 length_cm
+    width_cm perimeter_cm wagner wagner_grade wagner_or_worse wagner_confident wagner_source
+    in_trend not_in_trend_because reviewed wound_assumed outline_source scale_method status outcome
+    note captured_at scan_id wound_id depth_cm method""".split()  # noqa: SIM905
 
-
-_COLUMNS: dict[str, Callable[[_Row], object]] = {
-    "date": lambda row: row.local_time.date(),
-    "time": lambda row: f"{row.local_time:%H:%M}",
-    "side": lambda row: row.wound and row.wound.side,
-    "site": lambda row: row.wound and row.wound.site,
-    "label": lambda row: row.wound and as_text(row.wound.label),
-    "wound_status": lambda row: row.wound.status if row.wound else "unassigned",
-    "area_cm2": lambda row: row.scan.area_cm2,
-    "area_low_cm2": lambda row: row.scan.area_cm2_range and row.scan.area_cm2_range[0],
-    "area_high_cm2": lambda row: row.scan.area_cm2_range and row.scan.area_cm2_range[1],
-    "length_cm": lambda row: row.scan.length_cm,
-    "width_cm": lambda row: row.scan.width_cm,
-    "perimeter_cm": lambda row: row.scan.perimeter_cm,
-    "wagner": lambda row: wording.wagner(row.scan),
-    "wagner_grade": lambda row: row.scan.wagner_grade,
-    "wagner_or_worse": lambda row: row.scan.wagner_or_worse,
-    "wagner_confident": lambda row: row.scan.wagner_confident,
-    "wagner_source": lambda row: row.scan.wagner_source,
-    "in_trend": lambda row: row.scan.in_trend,
-    "not_in_trend_because": lambda row: row.scan.not_in_trend_because,
-    "reviewed": lambda row: row.scan.reviewed,
-    "wound_assumed": lambda row: row.scan.wound_assumed,
-    "outline_source": lambda row: row.scan.outline_source,
-    "scale_method": lambda row: row.scan.scale_method,
-    "status": lambda row: row.scan.status,
-    "outcome": lambda row: row.scan.outcome,
-    "note": lambda row: as_text(row.note),
-    "captured_at": lambda row: row.local_time.isoformat(timespec="seconds"),
-    "scan_id": lambda row: row.scan.id,
-    "wound_id": lambda row: row.wound and row.wound.id,
-}
+Row = dict[str, Any]
 
 
 def get(tx: UserTransaction, patient_id: UUID) -> bytes:
@@ -74,17 +41,34 @@ def write(tx: Transaction, patient_id: UUID) -> bytes:
     history, zone = series.describe(tx, patient_id), tx.runtime.settings.timezone
     noted = select(Scan.id, Scan.note).where(Scan.patient_id == patient_id, Scan.note != "")
     notes = {row.id: row.note for row in tx.db.execute(noted)}
-    groups = [*((wound, wound.scans) for wound in history.wounds), (None, history.unassigned)]
+    rows = [row for wound in history.wounds for row in _of_wound(wound, notes)]
+    rows += [_of_scan(scan, notes) | {"wound_status": "unassigned"} for scan in history.unassigned]
 
     file = io.StringIO()
     table = csv.writer(file)
     table.writerow(_COLUMNS)
-    for wound, scans in groups:
-        for scan in scans:
-            row = _Row(scan, wound, scan.captured_at.astimezone(zone), notes.get(scan.id))
-            cells = (column(row) for column in _COLUMNS.values())
-            table.writerow(str(cell).lower() if isinstance(cell, bool) else cell for cell in cells)
+    for row in rows:
+        at = row["captured_at"].astimezone(zone)
+        row |= {"date": at.date(), "time": f"{at:%H:%M}"}
+        row["captured_at"] = at.isoformat(timespec="seconds")
+        row["area_low_cm2"], row["area_high_cm2"] = row["area_cm2_range"] or (None, None)
+        cells = map(row.get, _COLUMNS)
+        table.writerow(str(cell).lower() if isinstance(cell, bool) else cell for cell in cells)
     return file.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses a code page
+
+
+def _of_wound(wound: WoundHistory, notes: Mapping[UUID, str | None]) -> list[Row]:
+    rows = [_of_scan(scan, notes) for scan in wound.scans]
+    by_hand = {"method": "hand", "in_trend": True}
+    rows += [vars(it) | by_hand | {"captured_at": it.measured_at} for it in wound.measurements]
+    place = {"side": wound.side, "site": wound.site, "label": as_text(wound.label)}
+    place |= {"wound_status": wound.status, "wound_id": str(wound.id)}
+    return sorted((row | place for row in rows), key=lambda row: row["captured_at"])
+
+
+def _of_scan(scan: HistoryEntry, notes: Mapping[UUID, str | None]) -> Row:
+    said = {"wagner": wording.wagner(scan), "note": as_text(notes.get(scan.id))}
+    return vars(scan) | said | {"scan_id": scan.id, "method": "photo"}
 
 
 def as_text(typed: str | None) -> str | None:

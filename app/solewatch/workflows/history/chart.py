@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import count, groupby
 from math import ceil, floor, log10
+from typing import get_args
 from zoneinfo import ZoneInfo
 
 from solewatch.clinical.grades import Grade
-from solewatch.clinical.healing import FOUR_WEEK_DAY, Closure, Visit
+from solewatch.clinical.healing import FOUR_WEEK_DAY, Closure, Method, Visit
 from solewatch.workflows.history.schemas import WoundHistory
 
 _TARGET_DUE = timedelta(days=FOUR_WEEK_DAY)
@@ -78,6 +79,8 @@ class Chart:
     y_ticks: list[Tick]
     """In cm², from 0 up."""
     points: list[Point]
+    lines: list[list[Point]]
+    """The same points, a line for each method, since a step between methods is no change."""
     crowded: bool
     """Dots and error bars would run together: draw a line in a band."""
     target: Target | None
@@ -117,13 +120,15 @@ def layout(wound: WoundHistory, zone: ZoneInfo, width: float, height: float) -> 
         Point(x(it.day), y(it.area_cm2), y(it.area_cm2_range[0]), y(it.area_cm2_range[1]), it)
         for it in trend.visits
     ]
+    lines = {way: [it for it in points if it.visit.method == way] for way in get_args(Method)}
     target = projection = None
     if baseline and target_cm2:
         due_on = baseline.day + _TARGET_DUE
         target = Target(x(baseline.day), x(due_on), y(target_cm2), target_cm2, due_on)
     if closure:
         ends = x(closure.on), x(closure.earliest), x(closure.latest)
-        projection = Projection(points[-1].x, points[-1].y, *ends, closure)
+        start = lines[trend.method][-1]
+        projection = Projection(start.x, start.y, *ends, closure)
     marks = [GradeMark(x(day), day, _short(grade), grade) for day, grade in graded.items()]
     dates = _round_dates(first, last, most=max(2, int(width / _DATE_LABEL_ROOM)))
     return Chart(
@@ -132,6 +137,7 @@ def layout(wound: WoundHistory, zone: ZoneInfo, width: float, height: float) -> 
         x_ticks=[Tick(x(day), label) for day, label in dates],
         y_ticks=[Tick(y(area), f"{area:g}") for area in areas],
         points=points,
+        lines=[line for line in lines.values() if line],
         crowded=len(points) * _DOT_ROOM > width,
         target=target,
         debridements=[Tick(x(day), _day(day)) for day in dict.fromkeys(trend.debrided_on)],

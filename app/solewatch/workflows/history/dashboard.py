@@ -10,6 +10,7 @@ from solewatch.core.runtime import UserTransaction
 from solewatch.records.patients import access
 from solewatch.records.patients.tables import Patient
 from solewatch.records.scans import reading
+from solewatch.records.wounds.schemas import MeasurementView
 from solewatch.workflows.history.schemas import (
     Activity,
     Completeness,
@@ -64,6 +65,7 @@ def _summary(course: Course) -> WoundSummary:
         trend_status=course.trend.status,
         area_reduction_pct=course.trend.area_reduction_pct,
         latest=entry(course.case, photos[-1]) if photos else None,
+        latest_measurement=next(map(MeasurementView.describing, course.measurements[-1:]), None),
     )
 
 

@@ -9,7 +9,7 @@ from solewatch.clinical.photos import Exclusion
 from solewatch.clinical.risk import Reason, Risk
 from solewatch.core.fields import Output
 from solewatch.records.scans.tables import OutlineSource, Status, TimeSource
-from solewatch.records.wounds.schemas import WoundView
+from solewatch.records.wounds.schemas import MeasurementView, WoundView
 from solewatch.workflows.triage.schemas import RedFlags, ReportView
 
 
@@ -22,6 +22,7 @@ class PlacedRegion(Output):
     region_id: int
     wound_id: UUID | None = Field(description="Null while it waits to be placed")
     clinician_grade: int | None
+    depth_cm: float | None
 
 
 class ScanView(Output):
@@ -33,6 +34,7 @@ class ScanView(Output):
     captured_at: datetime
     captured_at_source: TimeSource
     date_doubtful: bool = Field(description="It stays out of the trend until its date is confirmed")
+    scale_doubtful: bool = Field(description="The same, until its scale is corrected or confirmed")
     duplicate_of: UUID | None = Field(description="The scan that brought the same file first")
     uploaded_at: datetime
     width: int
@@ -78,6 +80,7 @@ class HistoryEntry(Output):
     length_cm: float | None = Field(description="Null for a wound in several parts")
     width_cm: float | None
     perimeter_cm: float | None
+    depth_cm: float | None = Field(description="As a clinician added it")
     scale_method: str | None
     outline_source: OutlineSource | None
     wagner_grade: int | None
@@ -100,6 +103,7 @@ class GradedWound(WoundView):
 class WoundHistory(GradedWound):
     trend: healing.Trend = Field(description="Always of the whole series")
     scans: list[HistoryEntry] = Field(description="Oldest capture first")
+    measurements: list[MeasurementView] = Field(description="By hand, oldest first, and not paged")
 
     def for_patients(self) -> "WoundHistory":
         """A projected closure would read as a promise, so charts show it to clinicians alone."""
@@ -129,6 +133,7 @@ class WoundSummary(GradedWound):
     trend_status: healing.Status
     area_reduction_pct: float | None
     latest: HistoryEntry | None
+    latest_measurement: MeasurementView | None = Field(description="By hand")
 
 
 class Activity(Output):

@@ -12,6 +12,7 @@ from solewatch.core.fields import Paging
 from solewatch.core.runtime import Transaction, UserTransaction
 from solewatch.records.patients import access
 from solewatch.records.scans import reading
+from solewatch.records.wounds.schemas import MeasurementView
 from solewatch.workflows.history.schemas import History, HistoryEntry, WoundHistory
 
 
@@ -61,7 +62,17 @@ def arranged(
     for seen in shown:
         entries[seen.wound_id].append(entry(case, seen))
     wounds = [
-        WoundHistory.of(it.wound, **course_fields(it), trend=it.trend, scans=entries[it.wound.id])
+        WoundHistory.of(
+            it.wound,
+            **course_fields(it),
+            trend=it.trend,
+            scans=entries[it.wound.id],
+            measurements=[
+                MeasurementView.describing(measured)
+                for measured in it.measurements
+                if first_day <= case.record.day_of(measured.measured_at) <= last_day
+            ],
+        )
         for it in case.courses.values()
     ]
     return History(wounds=wounds, unassigned=entries[None], next_offset=next_offset)
@@ -92,6 +103,7 @@ def entry(case: Case[Record], seen: WoundPhoto) -> HistoryEntry:
         length_cm=regions[0].length_cm if measured and len(regions) == 1 else None,
         width_cm=regions[0].width_cm if measured and len(regions) == 1 else None,
         perimeter_cm=seen.total("perimeter_cm") if measured else None,
+        depth_cm=seen.depth_cm,
         scale_method=regions[0].scale_method if regions else None,
         outline_source=regions[0].source if regions else None,
         wagner_grade=grade.grade if grade else None,

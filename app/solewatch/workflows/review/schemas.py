@@ -8,7 +8,7 @@ from solewatch.analysis.result import Shape
 from solewatch.analysis.scale import ReferenceScale
 from solewatch.core.fields import Input, Line, Output, PastTime, Text
 from solewatch.records.triage.tables import CorrectionStatus
-from solewatch.records.wounds.schemas import NewExamination, NewWound
+from solewatch.records.wounds.schemas import DepthCm, NewExamination, NewWound
 
 WagnerGrade = Annotated[int, Field(ge=0, le=5)]
 
@@ -37,7 +37,7 @@ class NewScale(ReferenceScale):
 
 
 class Verdict(Input):
-    """A reviewer's wound and grade, for one outline or the whole photo. Left out, each stays."""
+    """The wound, grade and depth of one outline or of the whole photo. Left out, each stays."""
 
     wound_id: UUID | None = Field(None, description="Places it on this wound")
     new_wound: NewWound | None = Field(
@@ -45,6 +45,7 @@ class Verdict(Input):
     )
     unplaced: bool = Field(False, description="Takes it off its wound")
     wagner_grade: WagnerGrade | None = None
+    depth_cm: DepthCm | None = None
 
     @property
     def names_wound(self) -> bool:
@@ -78,6 +79,7 @@ class NewReview(Verdict):
         [], max_length=500, description="Wounds and grades for outlines that stay as they are"
     )
     scale: ReferenceScale | None = None
+    scale_confirmed: bool = Field(False, description="The scale is right, though it is doubted")
     region_grades: dict[int, WagnerGrade] = Field(
         {}, description="For a photo of several wounds. Drawn regions count from 1, in order"
     )

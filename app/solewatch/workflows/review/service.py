@@ -5,7 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import select, update
 
-from solewatch.analysis import geometry
+from solewatch.analysis import geometry, plausibility
 from solewatch.analysis.result import Analysis, ImageSize, Region, Wagner
 from solewatch.analysis.scale import ReferenceScale, reference_scale
 from solewatch.clinical.grades import DEEP, worst_of
@@ -41,9 +41,14 @@ def review(tx: UserTransaction, scan_id: UUID, new: NewReview) -> ScanView:
     scan.wound_assumed = False
     if new.scale or new.regions is not None:
         _correct(tx, scan, new.scale, new.regions)
+    wound_before = scan.wound_id
     _place(tx, scan, new)
+    if scan.wound_id != wound_before:
+        results.check_against_history(tx, scan)
     _set_grades(tx, scan, new)
+    _set_depths(tx, scan, new)
     _set_closed(scan, new)
+    scan.scale_doubtful &= not new.scale_confirmed
 
     scan.reviewed_at, scan.review_seq, scan.reviewer_id = now(), tx.seq, tx.actor.id
     read = Scan.patient_id == scan.patient_id, Scan.id.in_([scan.id, *new.notes_read])
@@ -78,7 +83,8 @@ def set_scale(tx: UserTransaction, scan_id: UUID, new: NewScale) -> ScanView:
     if scan.status == "failed":
         raise Problem("not_analysed", "This scan has no outline to measure.", 409)
     editing.check_lay_change(tx, scan)
-    had_none = not any(row.scale_method for row in reading.measurements_of(tx, scan))
+    scaled = any(row.scale_method for row in reading.measurements_of(tx, scan))
+    had_none = scan.scale_doubtful or not scaled
     _correct(tx, scan, ReferenceScale(**new.model_dump(exclude={"version"})), None)
     return editing.finish(tx, scan, fills_a_gap=had_none)
 
@@ -93,6 +99,9 @@ def _correct(
     analysis = results.parsed(stored) if stored else _blank(scan)
     source: OutlineSource = stored.outline_source if stored else "clinician"
     if reference:
+        if analysis.scale and not analysis.scale.is_typed:  # older analyses did not store this
+            seen = plausibility.mm_per_px(analysis.scale, analysis.regions)
+            analysis = analysis.model_copy(update={"seen_mm_per_px": seen})
         analysis = geometry.rescaled(analysis, reference_scale(reference, analysis.image))
         scan.scale_request = reference.model_dump(mode="json")
     if drawn is not None:
@@ -100,7 +109,7 @@ def _correct(
         if analysis.regions and (not drawn or (scan.model_grade or 0) >= DEEP):
             scan.looked_deep = False
         analysis, source = _redrawn(analysis, drawn), "clinician"
-    results.add_correction(tx, scan, analysis, source)
+    results.add_correction(tx, scan, plausibility.checked(analysis), source)
 
 
 def _redrawn(analysis: Analysis, drawn: Sequence[DrawnRegion]) -> Analysis:
@@ -192,6 +201,17 @@ def _set_grades(tx: UserTransaction, scan: Scan, new: NewReview) -> None:
     if not measurements and scan.looked_deep and scan.clinician_grade is None:
         message = "This looked like grade 3 or worse and has no outline. Give your own grade."
         raise Problem("grade_needed", message)
+
+
+def _set_depths(tx: UserTransaction, scan: Scan, new: NewReview) -> None:
+    measurements = reading.measurements_of(tx, scan)
+    depths = {n: it.depth_cm for n, it in new.by_region.items() if it.depth_cm is not None}
+    if new.depth_cm is not None:
+        if len({row.wound_id for row in measurements}) != 1:
+            raise Problem("invalid_input", "depth_cm: needs the outline of one wound")
+        depths = {row.region_id: new.depth_cm for row in measurements} | depths
+    for row, depth_cm in placement.matched(measurements, depths):
+        row.depth_cm = depth_cm
 
 
 def _set_closed(scan: Scan, new: NewReview) -> None:

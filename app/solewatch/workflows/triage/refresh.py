@@ -110,7 +110,7 @@ def _mistaken_wounds(case: Case[record.Record]) -> list[UUID]:
         course.wound.id
         for course in case.courses.values()
         if course.wound.opened_by in ("photo", "examination")
-        and not (course.events or course.examinations)
+        and not course.is_in_use
         and not any(seen.shows_wound or seen.scan.status != "done" for seen in course.photos)
     ]
 
