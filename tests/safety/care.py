@@ -3,10 +3,16 @@
 from datetime import timedelta
 
 from solewatch.core.fields import Paging
-from solewatch.records.wounds.schemas import NewExamination, NewTreatment, NewWound, WoundChange
+from solewatch.records.wounds.schemas import (
+    NewExamination,
+    NewMeasurement,
+    NewTreatment,
+    NewWound,
+    WoundChange,
+)
 from solewatch.workflows.admin import service as admin
 from solewatch.workflows.admin.schemas import CaseloadMove, UserChange
-from solewatch.workflows.care import examinations, team, wounds
+from solewatch.workflows.care import examinations, measurements, team, wounds
 from solewatch.workflows.exports import fhir
 from solewatch.workflows.history import dashboard
 from solewatch.workflows.history import scan as scans
@@ -42,6 +48,16 @@ def void_examination(run, dice):
     with run.step(who, "void examination", of_step=found.step):
         run.call(who, examinations.void, found.id)
         found.voided = True
+
+
+def measure(run, dice, who):
+    wound_id = some_wound(run, dice)
+    area, depth = dice.choice([0.5, 2, 4, 9]), dice.choice([None, 0.2, 1])
+    new = NewMeasurement(area_cm2=area, depth_cm=depth, measured_at=rarely(dice, some_date(dice)))
+    with run.step(who, "measurement", wound=wound_id, area=area, depth=depth, at=new.measured_at):
+        saved = run.call(who, measurements.record, wound_id, new)
+        if rarely(dice, True):
+            run.call(who, measurements.void, saved.id)
 
 
 def open_wound(run, dice, who):

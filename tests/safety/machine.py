@@ -160,7 +160,9 @@ class Clinic(RuleBasedStateMachine):
     def someone_tends_a_wound(self, dice):
         run, wounds = self.run, self.run.view.wounds.values()
         by_staff = run.clinicians and not rarely(dice, True)
-        actions = [care.close_or_reopen] * 4 + [care.treat] if by_staff and wounds else []
+        actions = (
+            [care.close_or_reopen, care.measure] * 4 + [care.treat] if by_staff and wounds else []
+        )
         actions += [care.remove_event] * 2 if by_staff and any(it.events for it in wounds) else []
         actions += [care.open_wound, *([care.remove_wound, care.describe_wound] if wounds else [])]
         dice.choice(actions)(run, dice, dice.choice(run.clinicians if by_staff else LAY))

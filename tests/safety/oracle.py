@@ -14,7 +14,7 @@ ADVICE = {"immediate": "urgent care", "prompt": "Contact your foot team"}
 ESTIMATES = {"deep_ulcer_estimate", "gangrene_estimate"}
 GRADES = {"deep_infection": (3,), "gangrene": (4, 5)}
 REMINDERS = {"photo_overdue", "scan_failed", "unmeasured"}
-TRENDS = {"worsening", "four_week_check_failed"}
+TRENDS = {"worsening", "four_week_check_failed", "deeper", "sizes_disagree"}
 NEVER_PAST = {
     *REMINDERS,
     *TRENDS,
@@ -150,6 +150,8 @@ class Oracle:
             }
             marked = {it.day for it in trend.visits if it.assumed}
             assert marked == days - known, "rule 4: a visit is not marked as assumed"
+            if trend.method == "hand":
+                known = {it.measured_at.date() for it in wound.measurements}
             assert trend.status != "healing" or len(known) > 1, "rule 4: healing is assumed"
             for check in filter(None, [trend.four_week, trend.eight_week]):
                 assert not check.passed or check.on in known, "rule 4: an assumed photo passed"
@@ -353,7 +355,7 @@ class Oracle:
         for wound in view.wounds.values():
             shown = [it for it in wound.scans if it.in_trend]
             daily = all(a.captured_at.date() < b.captured_at.date() for a, b in pairwise(shown))
-            if wound.events or not (daily and shown[1:]):
+            if wound.events or wound.measurements or not (daily and shown[1:]):
                 continue
             if shown[-1].area_cm2 > 1.9 * max(it.area_cm2 for it in shown[:-1]) > 0:
                 reasons = [it.reason for it in self._standing() if it.wound_id == wound.id]

@@ -6,11 +6,12 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from uuid import UUID
 
+from pydantic import ValidationError
 from sqlalchemy import delete, select, update
 
 from solewatch.core.notifications import CALL_WEBHOOK
 from solewatch.core.runtime import Actor
-from solewatch.errors import Problem
+from solewatch.errors import Problem, invalid
 from solewatch.records.accounts import service as accounts
 from solewatch.records.accounts.tables import Counter, User
 from solewatch.records.patients import service as patients
@@ -115,11 +116,12 @@ class World:
         given = {name: value for name, value in fields.items() if value is not None}
         try:
             return intake.receive(self.runtime, self.people[who], ScanForm(**given), file, key)
-        except Problem as problem:
+        except (Problem, ValidationError) as error:
+            problem = error if isinstance(error, Problem) else invalid(error.errors())
             as_sent = {name: [str(value)] for name, value in given.items()}
             risk = intake.keep_red_flags(self.runtime, self.people[who], as_sent, key)
             problem.members["risk"] = risk
-            raise
+            raise problem from None
 
     def analyse(self, scan_id, seen):
         outcome = seen or Problem("undecodable_photo", "It could not be decoded.")

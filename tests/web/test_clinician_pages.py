@@ -76,7 +76,8 @@ def test_a_review_of_a_scan_that_changed_meanwhile_is_refused(nurse, patient):
     again = again.send("/review", 409)  # a second click, without the tick
     assert nurse.read(f"/scans/{scan['id']}")["grade"]["source"] == "model"
     nurse.submit(f"/scans/{scan['id']}/void", reason="Wrong foot")
-    assert "That was not saved" in again.send("/review")
+    assert "taken out of the record" in again.send("/review", 409)
+    assert nurse.read(f"/scans/{scan['id']}")["voided_at"]
 
 
 @pytest.mark.parametrize("redrawn", [False, True])
@@ -243,7 +244,7 @@ def test_two_visits_are_shown_at_one_scale_whatever_the_distance(nurse, patient)
     patient.scan(4, days=7, wound_id=wound)
     nearer = patient.scan(4, wound_id=wound)
     ruler = {"start": [0, 0], "end": [400, 0], "length_mm": 20}  # twice the pixels to a mm
-    ok(nurse.put(f"/scans/{nearer['id']}/scale", json=ruler))
+    nurse.review(nearer, scale=ruler, scale_confirmed=True)
     shown = tab_of(nurse).open(f"/app/wounds/{wound}/compare")
     assert "75% smaller" in shown
     before, after = (float(it["viewbox"].split()[2]) for it in shown.html.select("svg.photo"))

@@ -37,7 +37,7 @@ def test_the_worker_reanalyses_and_finishes_erasures(tmp_path):
 
 
 def test_photos_that_take_the_process_down_fail_and_block_no_other(tmp_path, monkeypatch):
-    monkeypatch.setattr(child, "analyse_with_preview", traps.analyse)
+    monkeypatch.setattr(child, "analyse_with_rendition", traps.analyse)
     causes = {"crash": "its process ended", "hang": "it took over 4 s", "raise": "ValueError"}
     # A lease shorter than the hang, which must not make the job pass for an abandoned one.
     with opened({"data_dir": tmp_path, "analysis_timeout_s": 4, "job_lease_s": 3}) as site:

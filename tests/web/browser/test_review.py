@@ -24,6 +24,7 @@ def test_a_right_scan_is_confirmed_in_two_clicks(window, nurse, patient):
     scan, page = patient.scan(2), window(nurse)
     page.goto("/app/worklist")
     page.get_by_role("link", name="Review photo").click()
+    expect(page.locator("#hint")).to_contain_text("Drag")  # the screen has finished drawing
     page.get_by_role("button", name="Confirm and next").click()
     expect(page.get_by_text("No open alerts")).to_be_visible()
     assert saved(nurse, scan)["reviewed_by"] == nurse.name

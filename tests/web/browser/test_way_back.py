@@ -84,7 +84,7 @@ def test_a_wrong_year_is_corrected(window, nurse, patient):
     wound = followed_wound(nurse, patient)
     scan = patient.scan(4, days=365, wound_id=wound)
     page = opened(window, patient, f"/scans/{scan['id']}")
-    unfold(page, "Change the date")
+    expect(page.get_by_role("heading", name="Is the date right?")).to_be_visible()
     page.get_by_label("When the photo was taken").fill(days_ago(1)[:16])
     press(page, "Save the date")
     expect(page.locator("#corrections .pill")).to_have_text("Done")

@@ -36,7 +36,8 @@ def records(files):
     }
 
 
-def test_no_table_or_column_of_patient_data_is_left_out(full, monkeypatch):
+def test_no_table_or_column_of_patient_data_is_left_out(nurse, full, monkeypatch):
+    nurse.submit(f"/wounds/{full.heel}/measurements", area_cm2=2)
     monkeypatch.setattr(archive, "_BATCH_ROWS", 3)
     held = records(download(full, full))
     for name in tables.metadata.tables.keys() - ABOUT_NO_PATIENT - MADE_FROM_THE_PHOTOS:

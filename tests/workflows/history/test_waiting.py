@@ -15,7 +15,7 @@ def test_a_waiter_learns_of_a_result_from_another_process(site, patient):
     refused(site.patient().get(f"/scans/{scan_id}?wait=60"), 404)
     with ThreadPoolExecutor() as threads:
         waiter = threads.submit(patient.read, f"/scans/{scan_id}", wait=60)
-        wait_for(lambda: waiters._listeners)
+        wait_for(lambda: waiters._waiting)
         elsewhere = replace(site.runtime, scan_finished=Waiters())
         worker.analyse(elsewhere, Scripted(analysis(circle(2))), UUID(scan_id))
         assert waiter.result(30)["status"] == "done"

@@ -57,7 +57,7 @@ def test_known_ischaemia_alerts_again_when_it_is_worse(patient, nurse):
 def test_a_deeper_ulcer_than_at_the_last_examination_alerts(patient, nurse):
     first = examine(nurse, patient, days=7, depth="superficial", area_cm2=2)
     examine(nurse, patient, depth="bone", area_cm2=9, wound_id=first["wound_id"])
-    assert patient.reasons() == ["higher_grade", "reaches_bone"]
+    assert patient.reasons() == ["higher_grade", "reaches_bone", "worsening"]
 
 
 @pytest.mark.parametrize("photo_days", [0, 3])
@@ -82,11 +82,13 @@ def test_sinbad_follows_a_corrected_site_or_area(patient, nurse):
     wound_id = nurse.wound(patient, site="heel")
     scan = patient.scan(2, wound_id=wound_id)
     examine(nurse, patient, wound_id=wound_id, depth="superficial")
-    examine(nurse, patient, wound_id=wound_id, depth="superficial", area_cm2=3)
+    examine(nurse, patient, days=3, wound_id=wound_id, depth="superficial", area_cm2=3)
     assert points() == [(True, True), (True, True)]
     ok(nurse.patch(f"/wounds/{wound_id}", json={"site": "toe"}))
-    nurse.review(scan, scale={"start": [0, 0], "end": [200, 0], "length_mm": 10})
-    assert points() == [(False, False), (False, True)]
+    nurse.review(
+        scan, scale={"start": [0, 0], "end": [200, 0], "length_mm": 10}, scale_confirmed=True
+    )
+    assert points() == [(False, True), (False, False)]
 
 
 @pytest.mark.parametrize(("estimate", "latest"), [(1, "examination"), (3, "model")])
