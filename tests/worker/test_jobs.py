@@ -1,4 +1,5 @@
 import threading
+import time
 from collections import Counter
 from datetime import timedelta
 
@@ -8,6 +9,7 @@ import sqlalchemy as sa
 from solewatch.core import jobs
 from solewatch.core.db import is_embedded
 from solewatch.core.jobs import Job
+from testkit.clock import clock_ahead
 from testkit.processes import wait_for
 from tests.operations.helpers import opened
 
@@ -68,3 +70,23 @@ def test_old_scans_never_stand_before_a_new_photo(runtime):
     with jobs.running(runtime.engine, by_name, 1, LEASE):
         wait_for(lambda: len(old) == 5)
     assert analysed.is_set()
+
+
+def test_chores_keep_their_pace_whatever_the_clock_does(runtime, monkeypatch):
+    real_time, runs = time.time, []
+    chore = {"chore": Job(lambda: runs.append(time.monotonic()), every=timedelta(seconds=0.2))}
+    for hours in (2, 0, 8):  # ahead, corrected after a restart, and woken from a suspend
+        monkeypatch.setattr(time, "time", lambda hours=hours: real_time() + 3600 * hours)
+        with clock_ahead(hours=hours), jobs.running(runtime.engine, chore, 1, LEASE):
+            runs.clear()
+            wait_for(lambda: len(runs) >= 3)
+        assert runs[2] - runs[0] >= 0.4
+
+
+def test_a_migration_removes_the_schedules_that_the_engine_used_to_run(runtime):
+    client = runtime.jobs._client
+    client.create_schedule(schedule_name="sweep", workflow_name="scheduled", schedule="0 * * * * *")
+    client.enqueue({"workflow_name": "scheduled", "queue_name": "other"})
+    assert client.list_schedules() and client.list_workflows(name="scheduled")
+    jobs.migrate(runtime.engine.url)
+    assert client.list_schedules() == client.list_workflows(name="scheduled") == []

@@ -6,9 +6,9 @@ A job is a name and a few ids. It runs at least once, so each must be safe to re
 import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache, partial
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -39,10 +39,10 @@ _running_here = threading.Event()
 @dataclass(frozen=True)
 class Job:
     run: Callable[..., None]
-    cron: str | None = None
-    """With seconds first. A scheduled job is not retried, since it comes round again."""
     longest_pause_s: float = 15
     max_tries: int | None = None
+    every: timedelta | None = None
+    """Each worker then runs it by a timer, which a change of the clock cannot stop or rush."""
 
 
 class Jobs:
@@ -68,7 +68,17 @@ class Jobs:
 
 
 def migrate(url: sa.URL) -> None:
-    DBOS.migrate(url.render_as_string(hide_password=False))
+    address = url.render_as_string(hide_password=False)
+    DBOS.migrate(address)
+    # Up to version 0.2.0 the engine ran the chores, and it would keep trying to.
+    client = DBOSClient(system_database_url=address, application_name=_APPLICATION)
+    try:
+        for schedule in client.list_schedules():
+            client.delete_schedule(schedule["schedule_name"])
+        runs = client.list_workflows(name="scheduled", load_input=False, load_output=False)
+        client.delete_workflows([run.workflow_id for run in runs])
+    finally:
+        client.destroy()
 
 
 @cache
@@ -85,7 +95,7 @@ def running(
     engine: sa.Engine, jobs: Mapping[str, Job], scan_slots: int, lease: timedelta
 ) -> Iterator[None]:
     """Works through the queues on background threads. A worker silent for `lease` is dead."""
-    jobs = {**jobs, "prune": Job(_prune, cron="0 */10 * * * *")}
+    jobs = {**jobs, "prune": Job(_prune, every=timedelta(minutes=10))}
     under_way: set[str | None] = set()
     with leases.holding(engine, "worker", lease) as worker_id, _job_engine(engine, worker_id):
 
@@ -105,10 +115,6 @@ def running(
                 with SetEnqueueOptions(delay_seconds=pause_s):
                     DBOS.enqueue_workflow(_queue_of(name), job, name, arguments, tries + 1)
 
-        @DBOS.workflow(name="scheduled")
-        def scheduled(_: datetime, name: Any) -> None:
-            attempt(name, [])
-
         def rescue() -> None:
             _resume_abandoned(engine, str(worker_id), under_way, lease)
             # The engine gives up on a job when its own records fail, as on a full disk.
@@ -120,15 +126,14 @@ def running(
         DBOS.launch()
         for queue, slots in ((_SCANS, scan_slots), (_OLD_SCANS, 1), (_OTHER, 4)):
             DBOS.register_queue(queue, worker_concurrency=slots, polling_interval_sec=0.25)
-        DBOS.apply_schedules(
-            [
-                {"schedule_name": name, "workflow_fn": scheduled, "schedule": cron, "context": name}
-                for name in jobs
-                if (cron := jobs[name].cron)
-            ]
-        )
         _running_here.set()
-        with leases.repeating(rescue, lease / 4):
+        with ExitStack() as timers:
+            timers.enter_context(leases.repeating(rescue, lease / 4))
+            for name, it in jobs.items():
+                if it.every:
+                    timers.enter_context(
+                        leases.repeating(partial(_succeeds, name, it.run), it.every)
+                    )
             yield
 
 

@@ -56,7 +56,7 @@ def forget_lapsed(db: Session) -> None:
 
 
 @contextmanager
-def repeating(task: Callable[[], None], interval: timedelta) -> Iterator[None]:
+def repeating(task: Callable[[], object], interval: timedelta) -> Iterator[None]:
     """Runs `task` on a thread, again and again, whatever it raises."""
     stop = threading.Event()
 

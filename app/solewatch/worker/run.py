@@ -15,7 +15,7 @@ from solewatch.core.runtime import Runtime
 from solewatch.worker import child, chores, mail, reanalysis, scans, webhook
 from solewatch.workflows.erasure import ERASE_BLOBS, erase_blobs
 
-_TWO_DAYS_OF_TRIES = {"longest_pause_s": 600, "max_tries": 300}
+_retried_for_two_days = partial(Job, longest_pause_s=600, max_tries=300)
 
 
 @contextmanager
@@ -29,11 +29,11 @@ def running(runtime: Runtime) -> Iterator[None]:
         jobs.ANALYSE: Job(lambda scan_id: scans.analyse(runtime, pool, UUID(scan_id))),
         jobs.REANALYSE: Job(partial(reanalysis.reanalyse, runtime, pool, hashes)),
         ERASE_BLOBS: Job(partial(erase_blobs, runtime), longest_pause_s=60),
-        SEND_MAIL: Job(partial(mail.send, runtime), None, **_TWO_DAYS_OF_TRIES),
-        CALL_WEBHOOK: Job(partial(webhook.call, runtime), None, **_TWO_DAYS_OF_TRIES),
-        "watch_patients": Job(partial(chores.watch_patients, runtime), cron="0 * * * * *"),
-        "sweep": Job(partial(pending_blobs.sweep, runtime), cron=f"*/{sweep_every_s} * * * * *"),
-        "forget_expired": Job(partial(chores.forget_expired, runtime), cron="0 0 * * * *"),
+        SEND_MAIL: _retried_for_two_days(partial(mail.send, runtime)),
+        CALL_WEBHOOK: _retried_for_two_days(partial(webhook.call, runtime)),
+        "watch_patients": Job(partial(chores.watch_patients, runtime), every=timedelta(seconds=20)),
+        "sweep": Job(partial(pending_blobs.sweep, runtime), every=timedelta(seconds=sweep_every_s)),
+        "forget_expired": Job(partial(chores.forget_expired, runtime), every=timedelta(minutes=10)),
     }
     # Two more than can run, so that the next photo is fetched while this one is analysed.
     slots = settings.analysis_processes + 2
