@@ -80,7 +80,9 @@ class _Rules:
     def next_state(self, alert: Alert | None, findings: Sequence[Finding]) -> Alert | None:
         was_gone = bool(alert and alert.cause_gone)
         if alert:
-            alert = _following(alert, findings)
+            before, alert = alert, _following(alert, findings)
+            if alert.reason != before.reason and all(map(self._is_past, findings)):
+                alert = alert._replace(reason=before.reason)  # a new reason would be announced
             if not alert.resolved_at:
                 return self._if_open(alert, was_gone)
             if not alert.reopens or self.resolutions.to(alert):
@@ -89,10 +91,11 @@ class _Rules:
         return self._raised(news) if news else alert
 
     def _is_news(self, finding: Finding) -> bool:
-        if finding.quiet or is_known(self.case, finding):
-            return False
+        return not (finding.quiet or is_known(self.case, finding) or self._is_past(finding))
+
+    def _is_past(self, finding: Finding) -> bool:
         origin = finding.origin
-        return not (origin and self.past.holds(origin, finding.wound_id, finding.reason))
+        return bool(origin and self.past.holds(origin, finding.wound_id, finding.reason))
 
     def _raised(self, finding: Finding) -> Alert:
         record, level = self.case.record, REASONS[finding.reason][0] or "monitor"

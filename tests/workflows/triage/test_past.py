@@ -159,3 +159,11 @@ def test_a_wrong_year_is_doubted_before_it_turns_growth_into_healing(patient, nu
     assert nurse.review(patient.scan(6, days=365, wound_id=wound_id))["date_doubtful"]
     (wound,) = patient.read(f"{patient.path}/history")["wounds"]
     assert (wound["trend"]["status"], level(patient)) == ("not_enough_data", "prompt")
+
+
+def test_a_worse_estimate_of_an_overtaken_photo_is_not_announced_again(site, patient, nurse):
+    wound_id = patient.scan(2, days=400, grade=3)["wound_id"]
+    nurse.review(patient.scan(2, wound_id=wound_id))
+    before = mails(site)
+    reanalyse(patient, circle(2), grade=4)
+    assert (level(patient), mails(site)) == ("immediate", before)

@@ -1,9 +1,10 @@
 """Reads a patient's scans, wounds and examinations as the plain values that `clinical` takes."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import Select, Uuid, bindparam, select
 
 from solewatch.clinical import record
 from solewatch.clinical.courses import Case
@@ -14,6 +15,38 @@ from solewatch.records.wounds.tables import Examination, HandMeasurement, Wound,
 
 Value = TypeVar("Value", bound=tuple[Any, ...])
 
+PATIENT_ID = bindparam("patient_id", type_=Uuid)
+
+
+def columns(kind: Any, table: type[Base]) -> Select[*tuple[Any, ...]]:
+    """Selects the columns that have the names of a named tuple's fields."""
+    return select(*(getattr(table, name) for name in kind._fields))
+
+
+# These are built once, since building one takes longer than running it.
+_WOUNDS = columns(record.Wound, Wound).where(Wound.patient_id == PATIENT_ID).order_by(Wound.seq)
+_EVENTS = (
+    columns(record.WoundEvent, WoundEvent)
+    .join(Wound)
+    .where(Wound.patient_id == PATIENT_ID)
+    .order_by(WoundEvent.at, WoundEvent.seq)
+)
+_EXAMINATIONS = (
+    columns(record.Examination, Examination)
+    .filter_by(patient_id=PATIENT_ID, voided_at=None)
+    .order_by(Examination.examined_at)
+)
+_BY_HAND = select(HandMeasurement).filter_by(patient_id=PATIENT_ID, voided_at=None)
+# One query, so that a review which commits meanwhile is seen whole or not at all.
+_SCANS = (
+    columns(record.Scan, Scan)
+    .add_columns(*columns(record.Region, Measurement).selected_columns)
+    .outerjoin(Measurement, Measurement.analysis_id == Scan.analysis_id)
+    .order_by(Scan.captured_at, Scan.upload_seq, Measurement.region_id)
+)
+_STANDING_SCANS = _SCANS.where(Scan.patient_id == PATIENT_ID, Scan.voided_at.is_(None))
+_ONE_SCAN = _SCANS.where(Scan.id == bindparam("scan_id"))
+
 
 def case_of(tx: Transaction, patient_id: UUID, only: Scan | None = None) -> Case[record.Record]:
     """A fixed number of queries loads it. With `only`, it holds no other scan."""
@@ -21,25 +54,16 @@ def case_of(tx: Transaction, patient_id: UUID, only: Scan | None = None) -> Case
 
 
 def record_of(tx: Transaction, patient_id: UUID, only: Scan | None = None) -> record.Record:
-    standing = (Scan.patient_id == patient_id) & Scan.voided_at.is_(None)
-    wounds = columns(record.Wound, Wound).where(Wound.patient_id == patient_id)
-    events = columns(record.WoundEvent, WoundEvent).join(Wound)
-    examinations = columns(record.Examination, Examination).where(
-        Examination.patient_id == patient_id, Examination.voided_at.is_(None)
-    )
-    by_hand = select(HandMeasurement).filter_by(patient_id=patient_id, voided_at=None)
+    theirs = {"patient_id": patient_id}
+    scans = (_ONE_SCAN, {"scan_id": only.id}) if only else (_STANDING_SCANS, theirs)
     return record.Record(
         zone=tx.runtime.settings.timezone,
         now=now(),
-        scans=_scans(tx, Scan.id == only.id if only else standing),
-        wounds=values(tx, record.Wound, wounds.order_by(Wound.seq)),
-        events=values(
-            tx,
-            record.WoundEvent,
-            events.where(Wound.patient_id == patient_id).order_by(WoundEvent.at, WoundEvent.seq),
-        ),
-        examinations=values(tx, record.Examination, examinations.order_by(Examination.examined_at)),
-        measurements=[hand_measurement(row) for row in tx.db.scalars(by_hand)],
+        scans=_with_regions(tx.db.execute(*scans)),
+        wounds=values(tx, record.Wound, _WOUNDS, patient_id),
+        events=values(tx, record.WoundEvent, _EVENTS, patient_id),
+        examinations=values(tx, record.Examination, _EXAMINATIONS, patient_id),
+        measurements=[hand_measurement(row) for row in tx.db.scalars(_BY_HAND, theirs)],
     )
 
 
@@ -55,29 +79,17 @@ def measurements_of(tx: Transaction, scan: Scan) -> list[Measurement]:
     return list(tx.db.scalars(query.order_by(Measurement.region_id)))
 
 
-def columns(kind: Any, table: type[Base]) -> Select[*tuple[Any, ...]]:
-    """Selects the columns that have the names of a named tuple's fields."""
-    return select(*(getattr(table, name) for name in kind._fields))
+def values(
+    tx: Transaction, kind: type[Value], query: Select[*tuple[Any, ...]], patient_id: UUID
+) -> list[Value]:
+    """`query` names the patient as `PATIENT_ID`."""
+    return [kind(*row) for row in tx.db.execute(query, {"patient_id": patient_id})]
 
 
-def values(tx: Transaction, kind: type[Value], query: Select[*tuple[Any, ...]]) -> list[Value]:
-    return [kind(*row) for row in tx.db.execute(query)]
-
-
-def _scans(
-    tx: Transaction, which: ColumnElement[bool]
-) -> list[tuple[record.Scan, list[record.Region]]]:
-    # One query, so that a review which commits meanwhile is seen whole or not at all.
-    query = (
-        columns(record.Scan, Scan)
-        .add_columns(*columns(record.Region, Measurement).selected_columns)
-        .outerjoin(Measurement, Measurement.analysis_id == Scan.analysis_id)
-        .where(which)
-        .order_by(Scan.captured_at, Scan.upload_seq, Measurement.region_id)
-    )
+def _with_regions(rows: Iterable[Sequence[Any]]) -> list[tuple[record.Scan, list[record.Region]]]:
     width = len(record.Scan._fields)
     scans: dict[UUID, tuple[record.Scan, list[record.Region]]] = {}
-    for row in tx.db.execute(query):
+    for row in rows:
         if row[0] not in scans:
             scans[row[0]] = record.Scan._make(row[:width]), []
         if row[width] is not None:

@@ -17,11 +17,21 @@ from solewatch.core.runtime import Runtime, Transaction
 from solewatch.errors import Problem
 from solewatch.records.patients import access
 from solewatch.records.patients.tables import Patient
-from solewatch.records.scans.reading import columns, record_of, values
+from solewatch.records.scans.reading import PATIENT_ID, columns, record_of, values
 from solewatch.records.scans.tables import Scan
 from solewatch.records.triage.tables import Alert, Correction, KnownFinding, Report
 from solewatch.records.wounds.tables import Examination, Wound
 from solewatch.workflows.triage import alerts
+
+_REPORTS = (
+    columns(record.Report, Report)
+    .filter_by(patient_id=PATIENT_ID, voided=False)
+    .order_by(Report.seq)
+)
+_KNOWN = columns(record.KnownFinding, KnownFinding).filter_by(patient_id=PATIENT_ID)
+_UNREAD = select(Scan.id).filter_by(patient_id=PATIENT_ID, note_unread=True)
+_WAITING = columns(record.Correction, Correction).filter_by(patient_id=PATIENT_ID, status="waiting")
+_ALERTS = columns(record.Alert, Alert).filter_by(patient_id=PATIENT_ID)
 
 log = logging.getLogger(__name__)
 
@@ -82,23 +92,16 @@ def _refresh_each(runtime: Runtime, which: ColumnElement[bool]) -> int:
 
 
 def _load(tx: Transaction, patient: Patient) -> Case[record.TriageRecord]:
-    reports = columns(record.Report, Report).where(Report.patient_id == patient.id, ~Report.voided)
-    known = columns(record.KnownFinding, KnownFinding).where(KnownFinding.patient_id == patient.id)
-    notes = select(Scan.id).where(Scan.patient_id == patient.id, Scan.note_unread)
-    waiting = columns(record.Correction, Correction).where(
-        Correction.patient_id == patient.id, Correction.status == "waiting"
-    )
-    raised = columns(record.Alert, Alert).where(Alert.patient_id == patient.id)
     return Case(
         record.TriageRecord(
             **vars(record_of(tx, patient.id)),
             seq=tx.seq,
             photo_interval_days=patient.photo_interval_days,
-            reports=values(tx, record.Report, reports.order_by(Report.seq)),
-            known=values(tx, record.KnownFinding, known),
-            unread_notes=tx.db.scalars(notes).all(),
-            corrections=values(tx, record.Correction, waiting),
-            alerts=values(tx, record.Alert, raised),
+            reports=values(tx, record.Report, _REPORTS, patient.id),
+            known=values(tx, record.KnownFinding, _KNOWN, patient.id),
+            unread_notes=tx.db.scalars(_UNREAD, {"patient_id": patient.id}).all(),
+            corrections=values(tx, record.Correction, _WAITING, patient.id),
+            alerts=values(tx, record.Alert, _ALERTS, patient.id),
             clinician_ids=access.active_ids(tx, patient.id, "clinician"),
         )
     )
