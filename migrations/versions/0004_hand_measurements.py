@@ -35,10 +35,8 @@ def upgrade() -> None:
         op.create_index(op.f(f"ix_{TABLE}_{name}"), TABLE, [name])
     op.add_column("measurements", sa.Column("depth_cm", sa.Double()))
 
-    op.add_column("scans", sa.Column("scale_doubtful", sa.Boolean()))
-    # Of the stored sizes, only those that no foot has are doubted.
-    op.execute("""UPDATE scans SET scale_doubtful = EXISTS (SELECT 1 FROM measurements
+    op.add_column("scans", sa.Column("scale_check", sa.String()))
+    op.execute("UPDATE scans SET scale_check = 'confirmed' WHERE reviewed_at IS NOT NULL")
+    op.execute("""UPDATE scans SET scale_check = 'doubted' WHERE EXISTS (SELECT 1 FROM measurements
         WHERE measurements.analysis_id = scans.analysis_id
         AND (area_cm2 > 250 OR length_cm > 30))""")
-    with op.batch_alter_table("scans") as scans:
-        scans.alter_column("scale_doubtful", existing_type=sa.Boolean(), nullable=False)

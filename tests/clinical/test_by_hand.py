@@ -48,6 +48,7 @@ def test_a_wound_that_keeps_doubling_is_worsening_once_one_method_has_two_visits
         ([0.2, 0.8, 0.4], None, None),
         ([1.0, 0.2, 0.8], None, 2),
         ([0.2, 1.0], 0.5, None),
+        ([0.2, 1.0], 1.5, 1),
     ],
 )
 def test_deepening(depths, debrided_week, found):

@@ -19,10 +19,11 @@ _MOST_LENGTH_RATIO = math.sqrt(2)
 
 
 def mm_per_px(scale: Scale, shapes: Sequence[Shape]) -> float | None:
-    """At the largest wound."""
-    if not shapes:
+    """At the largest wound, or else at a marker."""
+    rings = [shape.outline for shape in shapes] or scale.markers
+    if not rings:
         return None
-    ring = max((np.array(shape.outline) for shape in shapes), key=polygons.area)
+    ring = max(map(np.array, rings), key=polygons.area)
     return math.sqrt(polygons.area(polygons.project(scale.to_mm, ring)) / polygons.area(ring))
 
 
@@ -31,7 +32,7 @@ def checked(analysis: Analysis) -> Analysis:
     quality = [it for it in analysis.quality if it.code not in DOUBT_CODES]
     measured = [region for region in analysis.regions if region.area_cm2]
     scale, seen = analysis.scale, analysis.seen_mm_per_px
-    if scale and (used := mm_per_px(scale, measured)):
+    if scale and measured and (used := mm_per_px(scale, measured)):
         frame_cm = used * max(analysis.image.width, analysis.image.height) / 10
         if (
             not _FRAME_CM[0] <= frame_cm <= _FRAME_CM[1]

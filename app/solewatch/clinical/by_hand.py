@@ -6,6 +6,7 @@ method has its own trend, and no area is compared with one of the other method.
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import pairwise
 from math import hypot, pi
 from typing import NamedTuple
 from uuid import UUID
@@ -18,6 +19,7 @@ from solewatch.clinical.record import Examination, HandMeasurement
 REPEAT_ERROR = 0.15
 TRUE_ERROR = 0.25
 _RULER_READS_TO_CM = 0.05
+LEAST_CM2 = 0.005
 
 # No bias of a method explains an area this many times the other method's.
 _BEYOND_ANY_BIAS = 4
@@ -37,7 +39,11 @@ def ellipse_cm2(length_cm: float, width_cm: float) -> float:
 
 
 def of_examination(it: Examination) -> HandMeasurement | None:
-    if not (it.wound_id and it.area_cm2):
+    if (
+        not (it.wound_id and it.area_cm2)
+        or it.area_cm2 < LEAST_CM2
+        or it.findings.get("depth") == "intact"
+    ):
         return None
     return HandMeasurement(it.id, it.wound_id, it.examined_at, it.area_cm2, examination_id=it.id)
 
@@ -62,9 +68,11 @@ def current(trends: Mapping[Method, Trend]) -> list[Trend]:
         return measured or named[:1]
     older, newer = measured
     then, now = older.visits[-1], newer.visits[-1]
-    since = [visit for visit in newer.visits if visit.day >= then.day]
-    if healing.shrank(since[0], now):
-        return [newer]
+    since = [visit for visit in newer.visits if visit.day >= then.day and not visit.assumed]
+    if since and healing.shrank(since[0], since[-1]):
+        halved = since[-1].area_cm2 <= since[0].area_cm2 * healing.TARGET_SHARE_OF_BASELINE
+        if halved or not older.behind_target:
+            return [newer]
     if BADNESS.get(older.status, 0) > BADNESS.get(newer.status, 0):
         return [older, newer]
     says_more = newer.status == "not_enough_data" and len(older.visits) > len(newer.visits)
@@ -84,19 +92,23 @@ def merged(leading: Trend, trends: Iterable[Trend]) -> Trend:
 
 
 def far_larger(visits: Sequence[Visit]) -> Visit | None:
-    """The latest visit, if it changes method and no bias could make it so much larger."""
-    if len(visits) < 2 or visits[-1].method == visits[-2].method or visits[-1].debrided:
-        return None
-    before, latest = visits[-2:]
-    if before.day == latest.day and before.area_cm2 > latest.area_cm2:
-        before, latest = latest, before
-    return latest if latest.area_cm2 > _BEYOND_ANY_BIAS * before.area_cm2 > 0 else None
+    """The last change of method that no bias explains, while that method still reads so large."""
+    latest_cm2 = {visit.method: visit.area_cm2 for visit in visits}
+    for before, after in reversed(list(pairwise(visits))):
+        if before.day == after.day and before.area_cm2 > after.area_cm2:
+            before, after = after, before
+        still_cm2 = min(after.area_cm2, latest_cm2[after.method])
+        changed = before.method != after.method and not after.debrided
+        if changed and still_cm2 > _BEYOND_ANY_BIAS * before.area_cm2:
+            return after
+    return None
 
 
-def deepened(depths: Iterable[Depth], debridements: Iterable[datetime]) -> Depth | None:
-    """While the wound is markedly deeper than it has been since its last debridement, the depth
-    that last showed it to deepen."""
-    last_debrided = max(debridements, default=None)
+def deepened(depths: Sequence[Depth], debridements: Iterable[datetime]) -> Depth | None:
+    """The depth that last showed it to deepen, while it stays well below its shallowest."""
+    last_debrided = max(
+        (at for at in debridements if any(at <= it.at for it in depths)), default=None
+    )
     shallowest = found = None
     for it in sorted(it for it in depths if not last_debrided or it.at >= last_debrided):
         if round(it.depth_cm - (found or shallowest or it).depth_cm, 2) >= DEEPER_BY_CM:

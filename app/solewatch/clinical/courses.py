@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Generic, TypeVar, get_args
 from uuid import UUID
 
-from solewatch.clinical import by_hand, healing
+from solewatch.clinical import by_hand, doubts, healing
 from solewatch.clinical.grades import DatedGrade, Grade
 from solewatch.clinical.photos import WoundPhoto, examined_grade, photos_in
 from solewatch.clinical.record import (
@@ -27,7 +27,6 @@ Loaded = TypeVar("Loaded", bound=Record, covariant=True)
 
 _STATUSES: dict[str, WoundStatus] = {status: status for status in get_args(WoundStatus)}
 _AREA_HOLDS_FOR = timedelta(days=7)
-_MOST_GROWTH = 20
 
 
 class Case(Generic[Loaded]):
@@ -35,7 +34,9 @@ class Case(Generic[Loaded]):
 
     def __init__(self, record: Loaded) -> None:
         self.record = record
-        self.photos = photos_in(record.scans)
+        examined = filter(None, map(by_hand.of_examination, record.examinations))
+        measured = [*record.measurements, *examined]
+        self.photos = doubts.with_doubts(photos_in(record.scans), measured)
         self.courses = {wound.id: Course(self, wound, [], [], [], []) for wound in record.wounds}
         for event in record.events:
             if course := self.course_of(event.wound_id):
@@ -51,10 +52,6 @@ class Case(Generic[Loaded]):
                 self._grading[it.wound_id, it.scan_id] = it
                 if it.wound_id:
                     self._grading[it.wound_id, record.day_of(it.examined_at)] = it
-        measured = [
-            *record.measurements,
-            *filter(None, map(by_hand.of_examination, record.examinations)),
-        ]
         for measurement in sorted(measured, key=lambda it: it.measured_at):
             if course := self.course_of(measurement.wound_id):
                 course.measurements.append(measurement)
@@ -179,22 +176,6 @@ class Course:
             "photo": trend_of([seen.reading for seen in self.photos if seen.reading]),
             "hand": trend_of([by_hand.reading(it) for it in self.measurements]),
         }
-
-    def belies(self, scan_id: UUID) -> bool:
-        """Whether the wound's nearest other area makes this photo's typed scale hard to believe."""
-        new = next(
-            (it.reading for it in self.photos if it.scan.id == scan_id and it.is_typed), None
-        )
-        readings = [it.reading for it in self.photos if it.scan.id != scan_id]
-        readings += map(by_hand.reading, self.measurements)
-        others = [it for it in readings if it and it.area_cm2]
-        if not (new and others):
-            return False
-        nearest = min(others, key=lambda it: abs(it.captured_at - new.captured_at))
-        # Growth alerts by itself, so it is doubted less readily than shrinking.
-        if new.area_cm2 > nearest.area_cm2:
-            return new.area_cm2 > _MOST_GROWTH * nearest.area_cm2 and healing.jumps(nearest, new)
-        return healing.jumps(nearest, new)
 
     def depths(self) -> Iterator[by_hand.Depth]:
         for it in self.measurements:

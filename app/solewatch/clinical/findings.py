@@ -103,7 +103,7 @@ def _in_photo(case: Case[TriageRecord], seen: WoundPhoto) -> Iterator[Finding]:
         yield _seen("scan_failed", seen)._replace(origin=None)
     if scan.date_doubtful:
         yield _seen("date_doubtful", seen)._replace(origin=None)
-    if scan.scale_doubtful and seen.regions:
+    if seen.scale_doubtful:
         yield _seen("scale_doubtful", seen)._replace(origin=None)
     if seen.regions and not seen.wound_id:
         yield _seen("unplaced", seen)
@@ -152,7 +152,7 @@ def _in_trend(course: Course) -> Iterator[Finding]:
             yield Finding("four_week_check_failed", key, scan_id, wound_id)
     if visit := by_hand.far_larger(course.trend.visits):
         yield Finding("sizes_disagree", f"sizes_disagree {wound_id} {visit.day}", None, wound_id)
-    if depth := by_hand.deepened(course.depths(), course.debridements):
+    if depth := by_hand.deepened(list(course.depths()), course.debridements):
         yield Finding("deeper", f"deeper {wound_id} {depth.id}", None, wound_id)
     yield from _unmeasured(course)
 

@@ -36,6 +36,8 @@ class WoundPhoto:
     whole_scan: bool = True
     copy_of: Scan | None = None
     """The scan that brought the same file first."""
+    belied: bool = False
+    """Its typed scale gives a size that the wound's others contradict."""
 
     @cached_property
     def excluded(self) -> Exclusion | None:
@@ -58,12 +60,17 @@ class WoundPhoto:
             return "cut_off"
         if self.total("area_cm2") is None:
             return "no_scale"
-        return "scale_doubtful" if self.regions and self.scan.scale_doubtful else None
+        return "scale_doubtful" if self.scale_doubtful else None
 
     @property
-    def is_typed(self) -> bool:
-        """Its scale rests on a number that someone typed."""
-        return any(it.scale_method in ("reference", "distance") for it in self.regions)
+    def scale_doubtful(self) -> bool:
+        return self.belied or bool(self.regions and self.scan.scale_check == "doubted")
+
+    @property
+    def needs_checking(self) -> bool:
+        """Its scale rests on a number that someone typed, and no clinician has confirmed it."""
+        typed = self.regions and self.regions[0].scale_method in ("reference", "distance")
+        return bool(typed) and self.scan.scale_check is None
 
     @property
     def depth_cm(self) -> float | None:

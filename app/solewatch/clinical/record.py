@@ -17,6 +17,7 @@ from solewatch.clinical.risk import Level, Reason
 
 WoundStatus = Literal["open", "healed", "recurred", "amputated"]
 OPEN: tuple[WoundStatus, ...] = ("open", "recurred")
+ScaleCheck = Literal["doubted", "confirmed"]
 Opener = Literal["photo", "examination", "patient", "clinician"]
 
 _BACKDATED = timedelta(days=1)
@@ -54,7 +55,7 @@ class Scan(NamedTuple):
     result_seq: datetime
     captured_at: datetime
     date_doubtful: bool
-    scale_doubtful: bool
+    scale_check: ScaleCheck | None
     status: str
     outcome: str | None
     analysis_id: UUID | None

@@ -119,6 +119,8 @@ def test_a_second_click_records_nothing(patient, measure):
         {"length_cm": 2},
         {"depth_cm": 1},
         {"area_cm2": 0},
+        {"area_cm2": 0.00001},
+        {"length_cm": 0.0001, "width_cm": 2},
         {"length_cm": 2, "width_cm": 1, "area_cm2": 2},
         {"length_cm": 25, "width_cm": 18},
         {"area_cm2": 2, "depth_cm": 15},
@@ -163,3 +165,52 @@ def test_every_export_has_it(patient, nurse, wound, measure):
     words = " ".join(" ".join(it.get_textpage().get_text_range() for it in pages).split())
     assert "4.71 cm², by hand" in words
     assert "0.7 cm deep" in words
+
+
+def test_far_larger_by_hand_stands_when_it_is_measured_again(patient, wound, measure):
+    patient.scan(1, days=7, wound_id=wound)
+    measure(1, 9)
+    measure(0, 10)
+    assert alerts(patient) == ["sizes_disagree"]
+
+
+def test_assumed_photos_do_not_cancel_growth_by_hand(patient, measure):
+    measure(21, 2)
+    for days, area in [(7, 5), (1, 3.2)]:
+        assert patient.scan(area, days=days)["wound_assumed"]
+    measure(14, 5)
+    assert (history(patient)["trend"]["status"], alerts(patient)) == ("worsening", ["worsening"])
+
+
+def test_a_failed_check_stands_until_the_other_method_has_halved(patient, wound, measure):
+    measure(35, 4)
+    measure(7, 4)
+    for days, area, status in [(6, 4, "stalled"), (3, 2.8, "stalled"), (0, 1.9, "healing")]:
+        patient.scan(area, days=days, wound_id=wound)
+        assert history(patient)["trend"]["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("series", "slip"),
+    [
+        ([(28, 75)], (0, 2.4)),
+        ([(35, 2), (7, 2)], (365, 5)),
+        ([(7, 2), (0, 4)], (0, 1.5)),
+    ],
+)
+def test_a_slip_that_would_be_good_news_is_asked_about(
+    patient, nurse, wound, measure, series, slip
+):
+    for it in series:
+        measure(*it)
+    before = history(patient)["trend"], alerts(patient)
+    body = {"measured_at": days_ago(slip[0]), "area_cm2": slip[1]}
+    refused(nurse.post(f"/wounds/{wound}/measurements", json=body), 409, "size_doubtful")
+    assert (history(patient)["trend"], alerts(patient)) == before
+    measure(*slip, confirmed=True)
+
+
+def test_an_examinations_area_reopens_a_closed_wound(patient, nurse, wound):
+    ok(nurse.patch(f"/wounds/{wound}", json={"status": "healed", "status_at": days_ago(3)}))
+    nurse.submit(f"{patient.path}/examinations", findings={}, wound_id=wound, area_cm2=3)
+    assert history(patient)["status"] == "recurred"

@@ -89,3 +89,19 @@ def test_the_analysis_compares_a_typed_scale_with_the_marker(
     marker = MarkerScale(side_mm=clinics_marker_mm)
     found = Analyzer.load().analyze_photo(decode(foot_photo(3)), typed, marker)
     assert ("scale_disagrees" in [it.code for it in found.quality]) == disagrees
+
+
+def test_the_doubt_follows_the_record_whichever_way_it_changes(patient, nurse, unscaled):
+    wound_id = unscaled["wound_id"]
+    older = patient.scan(analysis(circle(3), scaled=False), days=28, wound_id=wound_id)
+    nurse.review(older, scale=ruler(200))
+    nurse.review(unscaled, scale=ruler(50))
+    assert len(visits(patient)) == 1
+    nurse.review(older, scale=ruler(50))
+    assert (visits(patient), "scale_doubtful" in patient.reasons()) == ([3, 2.87], False)
+
+
+def test_a_redrawn_outline_is_checked_again(patient, nurse):
+    scan = patient.scan(analysis(circle(0.3), scaled=False))
+    assert not nurse.review(scan, scale=ruler(500))["scale_doubtful"]
+    assert nurse.review(scan, regions=[{"outline": circle(2.87)}])["scale_doubtful"]

@@ -12,7 +12,7 @@ from solewatch.clinical.grades import DEEP, worst_of
 from solewatch.core.db import added
 from solewatch.core.runtime import Transaction
 from solewatch.records.scans import placement
-from solewatch.records.scans.reading import case_of, measurements_of
+from solewatch.records.scans.reading import measurements_of
 from solewatch.records.scans.tables import Measurement, OutlineSource, Scan, StoredAnalysis
 
 
@@ -86,7 +86,8 @@ def _adopt(tx: Transaction, scan: Scan, stored: StoredAnalysis, analysis: Analys
         if len({other.wound_id for other in overlapped}) == 1:
             row.wound_id = overlapped[0].wound_id
         row.clinician_grade = worst_of(other.clinician_grade for other in overlapped)
-        depths = (other.depth_cm for other in overlapped if other.depth_cm is not None)
+        probed = old.values() if len(analysis.regions) == 1 and not overlapped else overlapped
+        depths = (other.depth_cm for other in probed if other.depth_cm is not None)
         row.depth_cm = max(depths, default=None)
         measurements.append(row)
 
@@ -98,20 +99,10 @@ def _adopt(tx: Transaction, scan: Scan, stored: StoredAnalysis, analysis: Analys
     scan.analysis_id, scan.outcome, scan.status = stored.id, analysis.outcome, "done"
     scan.failure_code = scan.failure_message = None
     tx.db.add_all(measurements)
-    # A scale that was judged before is judged again only if it changes.
-    rescaled = not (earlier and old_regions and earlier.scale == analysis.scale)
-    if rescaled:
-        scan.scale_doubtful = plausibility.is_doubted(analysis)
+    if not (scan.scale_check == "confirmed" and earlier and earlier.scale == analysis.scale):
+        scan.scale_check = "doubted" if plausibility.is_doubted(analysis) else None
     reanalysed = stored.by_model and before is not None
     placement.place_by_rule(tx, scan, analysis, measurements, reanalysed=reanalysed)
-    if rescaled and analysis.scale and analysis.scale.is_typed:
-        check_against_history(tx, scan)
-
-
-def check_against_history(tx: Transaction, scan: Scan) -> None:
-    """Call it when a scan gets a scale or another wound. It can only add a doubt."""
-    courses = case_of(tx, scan.patient_id).courses.values()
-    scan.scale_doubtful |= any(course.belies(scan.id) for course in courses)
 
 
 def _measurement(stored: StoredAnalysis, analysis: Analysis, region: Region) -> Measurement:

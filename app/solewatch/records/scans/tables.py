@@ -6,6 +6,7 @@ from sqlalchemy import JSON, Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from solewatch.analysis.result import Outcome
+from solewatch.clinical.record import ScaleCheck
 from solewatch.core.db import Base, Id, Seq, Stamp, part_of, refers_to
 
 Status = Literal["queued", "processing", "done", "failed"]
@@ -40,8 +41,8 @@ class Scan(Base):
     captured_at: Mapped[datetime]
     captured_at_source: Mapped[TimeSource] = mapped_column(String)
     date_doubtful: Mapped[bool] = mapped_column(default=False)
-    scale_doubtful: Mapped[bool] = mapped_column(default=False)
-    """Its size stays out of the trend until its scale is corrected or a clinician confirms it."""
+    scale_check: Mapped[ScaleCheck | None] = mapped_column(String)
+    """Whether its analysis doubts the scale, or a clinician has confirmed it."""
     note: Mapped[str | None]
     note_unread: Mapped[bool] = mapped_column(default=False)
 

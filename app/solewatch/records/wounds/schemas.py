@@ -5,7 +5,7 @@ from uuid import UUID
 from pydantic import Field, model_validator
 
 from solewatch.analysis.plausibility import MAX_AREA_CM2, MAX_LENGTH_CM
-from solewatch.clinical.by_hand import ellipse_cm2, reading
+from solewatch.clinical.by_hand import LEAST_CM2, ellipse_cm2, reading
 from solewatch.clinical.examination import Findings, Scores, Site
 from solewatch.clinical.record import HandMeasurement, WoundStatus
 from solewatch.core.fields import Input, Line, Output, PastDay, PastTime, Text
@@ -41,7 +41,7 @@ class NewTreatment(Input):
     note: Text | None = None
 
 
-Centimetres = Annotated[float, Field(gt=0, le=MAX_LENGTH_CM)]
+Centimetres = Annotated[float, Field(ge=0.1, le=MAX_LENGTH_CM)]
 DepthCm = Annotated[float, Field(ge=0, le=10, description="By a probe, at the deepest point")]
 
 
@@ -50,9 +50,10 @@ class NewMeasurement(Input):
 
     length_cm: Centimetres | None = None
     width_cm: Centimetres | None = None
-    area_cm2: float | None = Field(None, gt=0, le=MAX_AREA_CM2)
+    area_cm2: float | None = Field(None, ge=LEAST_CM2, le=MAX_AREA_CM2)
     depth_cm: DepthCm | None = None
     measured_at: PastTime | None = Field(None, description="Now by default")
+    confirmed: bool = Field(False, description="It is right, though it was refused as doubtful")
 
     @property
     def area(self) -> float:
@@ -63,7 +64,7 @@ class NewMeasurement(Input):
         sides = bool(self.length_cm) + bool(self.width_cm)
         if sides != (0 if self.area_cm2 else 2):
             raise ValueError("Give the length and the width, or else the area.")
-        if not 0 < self.area <= MAX_AREA_CM2:
+        if self.area > MAX_AREA_CM2:
             raise ValueError("No foot ulcer has that size. Check that it is in centimetres.")
         return self
 
@@ -111,7 +112,7 @@ class NewExamination(Input):
     area_cm2: float | None = Field(
         None,
         ge=0,
-        le=2000,
+        le=MAX_AREA_CM2,
         description="A measurement by hand. For SINBAD, by default one from within a week",
     )
     examined_at: PastTime | None = Field(None, description="Now by default")

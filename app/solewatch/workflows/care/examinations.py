@@ -69,7 +69,8 @@ def void(tx: UserTransaction, examination_id: UUID) -> None:
 
 def _follow_its_ulcer(tx: UserTransaction, examination: Examination) -> None:
     """An ulcer found at an examination must be on record as open, or nobody would follow it."""
-    if examination.findings.get("depth", "intact") == "intact":
+    depth = examination.findings.get("depth")
+    if depth == "intact" or not (depth or examination.area_cm2):
         return
     case = reading.case_of(tx, examination.patient_id)
     when = When(examination.examined_at, examination.recorded_at, examination.seq)

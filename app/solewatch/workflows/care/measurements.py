@@ -4,6 +4,7 @@ from uuid import UUID
 
 from sqlalchemy import select
 
+from solewatch.clinical import by_hand, doubts
 from solewatch.clinical.record import OPEN
 from solewatch.core.db import added, now
 from solewatch.core.runtime import UserTransaction
@@ -25,17 +26,29 @@ def record(tx: UserTransaction, wound_id: UUID, new: NewMeasurement) -> Measurem
         message = f"This wound is marked {course.status}. Mark it as recurred first."
         raise Problem("wound_closed", message, 409)
 
-    sizes = new.model_dump(exclude={"measured_at"}) | {"area_cm2": new.area}
+    sizes = new.model_dump(exclude={"measured_at", "confirmed"}) | {"area_cm2": new.area}
     same = select(HandMeasurement).filter_by(wound_id=wound_id, voided_at=None, **sizes)
     row = next(
         (it for it in tx.db.scalars(same).all() if day_of(it.measured_at) == day_of(at)), None
     )
-    if row is None:
-        row = HandMeasurement(patient_id=patient_id, wound_id=wound_id, measured_at=at, **sizes)
-        row.author_id = tx.actor.id
-        added(tx.db, row)
-        refresh(tx, patient_id)
-    return MeasurementView.describing(reading.hand_measurement(row))
+    if row:
+        return MeasurementView.describing(reading.hand_measurement(row))
+    row = HandMeasurement(patient_id=patient_id, wound_id=wound_id, measured_at=at, **sizes)
+    row.author_id = tx.actor.id
+    measured = reading.hand_measurement(added(tx.db, row))
+    calmer = refresh(tx, patient_id).calmer
+    if not new.confirmed:
+        others = [by_hand.reading(it) for it in course.measurements]
+        if other := doubts.belied_by(by_hand.reading(measured), others):
+            was = f"{other.area_cm2:.3g} cm² on {day_of(other.captured_at):%d %b %Y}"
+            raise _doubtful(f"That is {new.area:.3g} cm², and this wound measured {was}.")
+        if calmer and others and day_of(at) <= day_of(others[-1].captured_at):
+            raise _doubtful("That is not the wound's newest day, and yet it would end an alert.")
+    return MeasurementView.describing(measured)
+
+
+def _doubtful(why: str) -> Problem:
+    return Problem("size_doubtful", f"{why} Check the date and the units, or confirm it.", 409)
 
 
 def void(tx: UserTransaction, measurement_id: UUID) -> None:

@@ -66,6 +66,7 @@ def describe(tx: Transaction, scan: Scan) -> ScanView:
         grade=case.grade_of(WoundPhoto(as_read, scan.wound_id, outlines)),
         wound_closed=scan.found_closed,
         findings=scan.reasons,
+        scale_doubtful="scale_doubtful" in scan.reasons,
         risk=risk.of_scan(tx, scan, regions, flags),
         reviewed_by=accounts.names(tx, [scan.reviewer_id]).get(scan.reviewer_id),
     )

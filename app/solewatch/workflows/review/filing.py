@@ -43,8 +43,6 @@ def place(tx: UserTransaction, scan_id: UUID, given: Placement) -> ScanView:
         scan.captured_at, scan.captured_at_source = given.captured_at, "request"
         scan.date_doubtful = False
         audit.record(tx, "scan.set_date", scan.patient_id, scan.id)
-    if before != after:
-        results.check_against_history(tx, scan)
     return editing.finish(tx, scan, fills_a_gap=not (overrules or redates))
 
 

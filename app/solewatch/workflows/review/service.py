@@ -41,14 +41,12 @@ def review(tx: UserTransaction, scan_id: UUID, new: NewReview) -> ScanView:
     scan.wound_assumed = False
     if new.scale or new.regions is not None:
         _correct(tx, scan, new.scale, new.regions)
-    wound_before = scan.wound_id
     _place(tx, scan, new)
-    if scan.wound_id != wound_before:
-        results.check_against_history(tx, scan)
     _set_grades(tx, scan, new)
     _set_depths(tx, scan, new)
     _set_closed(scan, new)
-    scan.scale_doubtful &= not new.scale_confirmed
+    if new.scale_confirmed:
+        scan.scale_check = "confirmed"
 
     scan.reviewed_at, scan.review_seq, scan.reviewer_id = now(), tx.seq, tx.actor.id
     read = Scan.patient_id == scan.patient_id, Scan.id.in_([scan.id, *new.notes_read])
@@ -84,7 +82,7 @@ def set_scale(tx: UserTransaction, scan_id: UUID, new: NewScale) -> ScanView:
         raise Problem("not_analysed", "This scan has no outline to measure.", 409)
     editing.check_lay_change(tx, scan)
     scaled = any(row.scale_method for row in reading.measurements_of(tx, scan))
-    had_none = scan.scale_doubtful or not scaled
+    had_none = "scale_doubtful" in scan.reasons or not scaled
     _correct(tx, scan, ReferenceScale(**new.model_dump(exclude={"version"})), None)
     return editing.finish(tx, scan, fills_a_gap=had_none)
 
