@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Point = tuple[float, float]
 Ring = list[Point]
 Outcome = Literal["wound", "no_wound", "retake"]
-ScaleMethod = Literal["marker", "reference", "distance"]
+ScaleMethod = Literal["marker", "ruler", "reference", "distance"]
 
 
 class Frozen(BaseModel):
@@ -33,6 +33,9 @@ class Scale(Frozen):
     to_mm: list[list[float]] = Field(description="3×3 homography from pixels to the wound's plane")
     area_error: float = Field(description="Standard deviation of the log area that this scale adds")
     markers: list[Ring] = Field([], description="The corners of each marker used")
+    ticks: list[tuple[Point, Point]] = Field(
+        [], description="The base and tip of each ruler tick used, in order and 1 mm apart"
+    )
 
     @property
     def is_typed(self) -> bool:

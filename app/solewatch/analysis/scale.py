@@ -1,4 +1,4 @@
-"""The three ways to get from pixels to millimetres."""
+"""The ways to get from pixels to millimetres."""
 
 import math
 from collections.abc import Sequence
@@ -12,8 +12,10 @@ from solewatch.analysis.distance import Calibration, distance_scale
 from solewatch.analysis.markers import CARD_EDGE, DEFAULT_DICTIONARY, DICTIONARIES, Marker
 from solewatch.analysis.notes import note
 from solewatch.analysis.photo import Photo
+from solewatch.analysis.placement import focal_px, placement_error
 from solewatch.analysis.plane import fit_plane
 from solewatch.analysis.result import Frozen, ImageSize, Point, QualityNote, Scale, Shape
+from solewatch.analysis.ruler import ruler_scale
 from solewatch.errors import Problem
 
 MIN_REFERENCE_PX = 20
@@ -31,8 +33,6 @@ _MAX_AREA_ERROR = 0.25
 # Standard deviations of how a card lies on a foot. They are assumed, not measured.
 _OFF_PLANE_MM = 3
 _SKIN_SLOPE = math.radians(5)
-_USUAL_FOCAL_35MM = 26
-_NEAREST_FOCUS_MM = 150
 
 
 class _Request(Frozen):
@@ -79,7 +79,10 @@ def find_scale(
         case DistanceScale():
             return distance_scale(request.calibration, request.distance_mm, photo.header)
         case MarkerScale():
-            return _marker_scale(photo, request.side_mm, markers, shapes)
+            scale, notes = _marker_scale(photo, request.side_mm, markers, shapes)
+            if scale is None and shapes and (ruled := ruler_scale(photo, shapes)):
+                return ruled, []
+            return scale, notes
 
 
 def reference_scale(request: ReferenceScale, image: ImageSize) -> Scale:
@@ -140,21 +143,9 @@ def _marker_scale(
     px_per_mm = polygons.edge_lengths(nearest.corners).max() / side_mm
     error = math.hypot(
         plane.area_error(polygons.hull(wound)),
-        _placement_error(tilt, reach_mm, _focal_px(photo) / px_per_mm),
+        placement_error(tilt, reach_mm, focal_px(photo) / px_per_mm, _OFF_PLANE_MM, _SKIN_SLOPE),
     )
     if tilt > _MAX_TILT_DEGREES or error > _MAX_AREA_ERROR:
         return None, notes or [note("marker_far")]
     used = [polygons.to_ring(marker.corners) for marker in plane.markers]
     return Scale(method="marker", to_mm=to_mm.tolist(), area_error=error, markers=used), notes
-
-
-def _placement_error(tilt_degrees: float, reach_mm: float, distance_mm: float) -> float:
-    """What it costs that skin is curved: the card is never quite in the wound's plane."""
-    off_plane_mm = math.hypot(_OFF_PLANE_MM, reach_mm * _SKIN_SLOPE)
-    foreshortening = math.tan(math.radians(tilt_degrees)) * _SKIN_SLOPE
-    return math.hypot(2 * off_plane_mm / max(distance_mm, _NEAREST_FOCUS_MM), foreshortening)
-
-
-def _focal_px(photo: Photo) -> float:
-    focal_35mm = photo.header.lens.focal_35mm or _USUAL_FOCAL_35MM
-    return focal_35mm / math.hypot(36, 24) * math.hypot(photo.size.width, photo.size.height)
