@@ -20,7 +20,12 @@ Rng = np.random.Generator
 PX_PER_MM = 20
 INCH = 25.4
 # The spacing of the ticks in millimetres, and every how many of them a longer rank comes.
-METRIC = {"millimetres": (1, (5, 10)), "half millimetres": (0.5, (2, 10, 20))}
+METRIC = {
+    "millimetres": (1, (5, 10)),
+    "half millimetres": (0.5, (2, 10, 20)),
+    "millimetres, no fives": (1, (10,)),
+    "millimetres, fives as tens": (1, (5,)),
+}
 OTHER_UNITS = {
     "eighths": (INCH / 8, (2, 4, 8)),
     "sixteenths": (INCH / 16, (2, 4, 8, 16)),
@@ -29,6 +34,7 @@ OTHER_UNITS = {
     "twentieths": (INCH / 20, (2, 10, 20)),
     "twelfths": (INCH / 12, (3, 6, 12)),
     "two millimetres": (2, (5,)),
+    "two millimetres, tens marked": (2, (5, 10)),
     "five millimetres": (5, (2,)),
 }
 # The ground and the ink, in linear light.
@@ -112,7 +118,7 @@ def ruler(rng: Rng, design: str, far_edge: str | None = None) -> Print:
 
 
 def metric_ruler(rng: Rng) -> Print:
-    design = "half millimetres" if rng.random() < 0.15 else "millimetres"
+    design = str(rng.choice(list(METRIC), p=[0.75, 0.1, 0.1, 0.05]))
     far_edges = [None, None, None, "sixteenths", "eighths", "tenths", "millimetres"]
     return ruler(rng, design, far_edges[rng.integers(len(far_edges))])
 

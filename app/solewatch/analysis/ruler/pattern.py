@@ -1,10 +1,11 @@
-"""Decides whether a row of lines is a millimetre scale, from the lengths of its ticks."""
+"""Decides whether a row of lines is a decimal scale, from the lengths of its ticks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from solewatch.analysis.colour import LINEAR_LIGHT
 from solewatch.analysis.photo import Pixels
@@ -14,143 +15,185 @@ from solewatch.analysis.ruler.tracking import SAMPLES, Track, level_for, run_aro
 
 MIN_MM = 20
 
-_ROWS = 4  # to a step
-_MIDDLE = 9 * _ROWS
-_ACROSS = np.arange(-_MIDDLE, _MIDDLE + 1) / _ROWS
+_ROWS = 3  # to a line's step
+_MIDDLE = 14 * _ROWS
+_ACROSS = np.arange(-_MIDDLE, _MIDDLE + 1, dtype=np.float32) / _ROWS
 # How much longer each rank of tick must be than the one below, in steps.
 _MIN_RISE = 0.3
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Ticks that rise at every fifth, and higher at every tenth. The first is a fifth."""
+    """Ticks that rise at every fifth, at every tenth, or at both. Lengths are in steps."""
 
     track: Track  # its `ups` point from the ticks' common base to their tips
-    base: float  # in steps from the track, as the tips are
-    tips: Floats
-    short: float  # the length of a plain tick, in steps
-    long: float  # and of a tenth
-    width: float  # of a fifth tick, in steps, were its ink black
+    base: float  # how far that lies below the track
+    lengths: Floats
+    marks_tens: bool
+    width: float  # of a longer tick, were its ink black; 0 for light ink
 
     def ends(self) -> tuple[Points, Points]:
         up = self.track.ups * self.track.steps_px
-        return self.track.centres + self.base * up, self.track.centres + self.tips * up
+        bases = self.track.centres - self.base * up
+        return bases, bases + self.lengths * up
+
+
+@dataclass(frozen=True)
+class _Ranks:
+    """Where the ticks end, in rows from the track. A rank that is not printed equals the next."""
+
+    short: float
+    fifth: float
+    tenth: float
+    first_tenth: int
 
 
 def read_ticks(pyramid: Sequence[Pixels], track: Track) -> Reading | None:
-    # Every second line alone is the millimetre scale of a rule with half-millimetre ticks.
-    for lines in (track, track[::2], track[1::2]):
-        if len(lines.centres) <= MIN_MM:
-            continue
-        strip = _straightened(pyramid, lines)
-        between = Track(lines.centres + np.gradient(lines.centres) / 2, lines.ups)
-        for ticks, light in ((lines, False), (between, True)):
-            ink = _ink(strip, light)
-            for side in (1, -1):
-                up = Track(ticks.centres, side * ticks.ups)
-                if reading := _ranked(up, ink[::side], strip[::side], light):
-                    return reading
+    strip = _straightened(pyramid, track)
+    halves = strip[:, :: SAMPLES // 2].astype(np.float32)
+    # The columns take turns: a dark line against its gaps, then a light one against its own.
+    ink = (halves[:, :-2] + halves[:, 2:]) / 2 - halves[:, 1:-1]
+    ink[:, 1::2] *= -1
+    # On a rule with half-millimetre ticks, the millimetres are every second line.
+    for lines in (1, 2):
+        if len(track.centres) <= lines * MIN_MM:
+            break
+        folded = _folded(ink, 20 * lines).reshape(len(ink), 10, 2 * lines)
+        plain = np.sort(folded, axis=1)[:, 4]
+        levels = plain[_MIDDLE - 1 : _MIDDLE + 2].mean(axis=0)
+        for side in (1, -1):
+            tips = _reach(folded[_MIDDLE::side], levels / 2)
+            for column in np.flatnonzero(levels > 0.5).tolist():
+                ranks = _ranks(tips[:, column].tolist(), lines * _ROWS)
+                if ranks is None or (lines == 2 and not _has_halves(tips, column, ranks)):
+                    continue
+                ticks = ink[_MIDDLE::side, column :: 2 * lines]
+                used = _confirmed(ticks, ranks, levels[column])
+                if used is None:
+                    continue
+                index = np.arange(ticks.shape[1])[used]
+                rank = (index - ranks.first_tenth) % 10
+                ends = np.select([rank == 0, rank == 5], [ranks.tenth, ranks.fifth], ranks.short)
+                base = float(_reach(plain[_MIDDLE::-side, column], levels[column] / 2))
+                first, light = divmod(column, 2)
+                centres = track.centres + light * np.gradient(track.centres) / 2
+                width = _width(
+                    strip[_MIDDLE::side][_between(ranks.short, ends[ends > ranks.short].min())],
+                    (index[ends > ranks.short] * 2 * lines + column + 1) * (SAMPLES // 2),
+                    lines * SAMPLES,
+                )
+                return Reading(
+                    Track(centres, side * track.ups)[first::lines][used],
+                    base / _ROWS / lines,
+                    (base + ends) / _ROWS / lines,
+                    ranks.tenth > ranks.fifth,
+                    width,
+                )
     return None
 
 
 def _straightened(pyramid: Sequence[Pixels], track: Track) -> Pixels:
-    """The ticks upright, `SAMPLES` columns apart, the first in column `SAMPLES // 2`."""
+    """The lines upright, `SAMPLES` columns apart, the first in column `SAMPLES // 2`."""
     count, steps_px = len(track.centres), track.steps_px
-    grey, pixel = level_for(pyramid, float(np.median(steps_px)))
+    grey, pixel = level_for(pyramid, float(steps_px.mean()))
     along = np.arange(-SAMPLES // 2, count * SAMPLES + 1) / SAMPLES
-    lines = np.arange(count)
-    beyond = along - along.clip(0, count - 1)
-    centres = np.interp(along, lines, track.centres)
-    centres += beyond * np.interp(along, lines, np.gradient(track.centres))
-    places = (centres + np.outer(_ACROSS, np.interp(along, lines, track.ups * steps_px))) / pixel
-    x, y = places.real.astype(np.float32), places.imag.astype(np.float32)
+    beyond = np.pad(track.centres, 1, "reflect", reflect_type="odd")
+    centres = np.interp(along, np.arange(-1, count + 1), beyond) / pixel
+    ups = np.interp(along, np.arange(count), track.ups * steps_px) / pixel
+    places = centres.astype(np.complex64) + np.outer(_ACROSS, ups.astype(np.complex64))
+    x, y = np.ascontiguousarray(places.real), np.ascontiguousarray(places.imag)
     strip = cv2.remap(grey, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(strip, np.uint8)
 
 
-def _ink(strip: Pixels, light: bool) -> Floats:
-    """How far each tick stands out from the gaps on either side, row by row."""
-    halves = strip[:, :: SAMPLES // 2].astype(np.float64)
-    dark = (halves[:, :-2] + halves[:, 2:]) / 2 - halves[:, 1:-1]
-    return -dark[:, 1::2] if light else dark[:, ::2]
-
-
-def _ranked(track: Track, ink: Floats, strip: Pixels, light: bool) -> Reading | None:
-    count = ink.shape[1]
-    # A numeral or a speck of dirt is at few of the ticks that lie whole centimetres apart.
-    padded = np.full((len(ink), -(-count // 10) * 10), np.inf)
+def _folded(ink: NDArray[np.float32], period: int) -> NDArray[np.float32]:
+    """The median of the columns that lie whole centimetres apart, which drops numerals and dirt."""
+    rows, count = ink.shape
+    padded = np.full((rows, -(-count // period) * period), np.inf, np.float32)
     padded[:, :count] = ink
-    ordered = np.sort(padded.reshape(len(ink), -1, 10), axis=1)
-    repeats = (count - np.arange(10) + 9) // 10
-    folded = ordered[:, (repeats - 1) // 2, np.arange(10)]
-    plain = np.sort(folded, axis=1)[:, 4]
-    level = plain[_MIDDLE - 1 : _MIDDLE + 2].mean()
-    if level < 1:
-        return None
-    tips = _reach(folded[_MIDDLE:], level / 2)
-    fifth = int(np.minimum(tips[:5], tips[5:]).argmax())
-    tenth = fifth if tips[fifth] > tips[fifth + 5] else fifth + 5
-    half_tip, long_tip = sorted(tips[fifth::5])
-    others = np.sort(np.delete(tips, [fifth, fifth + 5]))
-    short_tip = float(others[4])
-    rise = half_tip - short_tip
-    if min(half_tip - others[-1], long_tip - half_tip) < _MIN_RISE or others[0] < short_tip / 3:
-        return None
-    if others[-1] - others[2] > rise / 2:
-        return None
-
-    above_short, above_half = _rows(short_tip, half_tip), _rows(half_tip, long_tip)
-    lines = _confirmed(ink[above_short].mean(axis=0), fifth)
-    if lines.stop - lines.start <= MIN_MM:
-        return None
-    index = np.arange(count)[lines]
-    fifths, tallest = index[::5], ink[above_half].mean(axis=0)
-    is_tenth = fifths % 10 == tenth
-    if np.mean((tallest[fifths] > np.median(tallest[fifths[is_tenth]]) / 2) == is_tenth) < 0.8:
-        return None
-    if np.mean(ink[_MIDDLE - 1 : _MIDDLE + 2, lines].mean(axis=0) > level / 5) < 0.8:
-        return None
-    base = -float(_reach(plain[_MIDDLE::-1, None], level / 2)[0])
-    ranks = np.where(index % 10 == tenth, long_tip, np.where(index % 5 == fifth, half_tip, short_tip))
-    width = _width(strip[above_short], fifths[1:-1], light)
-    return Reading(track[lines], base, ranks, short_tip - base, long_tip - base, width)
+    ordered = np.sort(padded.reshape(rows, -1, period), axis=1)
+    columns = np.arange(period)
+    last = (count - 1 - columns) // period
+    return (ordered[:, last // 2, columns] + ordered[:, (last + 1) // 2, columns]) / 2
 
 
-def _reach(ink: Floats, faintest: float) -> Floats:
-    """How many steps each column's ink runs unbroken from the first row."""
-    ink = np.vstack([ink, np.zeros(ink.shape[1])])
-    end, columns = (ink[1:] < faintest).argmax(axis=0), np.arange(ink.shape[1])
-    last, beyond = ink[end, columns], ink[end + 1, columns]
-    share = ((last - faintest) / np.maximum(last - beyond, 1e-9)).clip(0, 1)
-    return np.asarray((end + share) / _ROWS)
+def _reach(ink: NDArray[np.float32], faintest: Floats) -> Floats:
+    """How many rows each column's ink runs unbroken from the first."""
+    # The last row before the ink fades counts in part, so that lengths are finer than a row.
+    shares = (ink[1:] / np.maximum(faintest, 1e-6) - 0.5).clip(0, 1)
+    return np.asarray(np.minimum.accumulate(shares).sum(axis=0) + 0.5)
 
 
-def _rows(low: float, high: float) -> slice:
+def _ranks(tips: list[float], rows_per_step: int) -> _Ranks | None:
+    """From the tips of ten ticks in a row: eight must be alike, and the others five apart."""
+    tenth = max(range(10), key=tips.__getitem__)
+    tips = tips[tenth:] + tips[:tenth]
+    long, half, others = tips[0], tips[5], sorted(tips[1:5] + tips[6:])
+    short, least = others[4], _MIN_RISE * rows_per_step
+    if half - others[-1] < least:
+        # The odd ticks of a half-millimetre rule are shorter than its even ones.
+        if abs(sum(tips[2::2]) - sum(tips[1::2]) + half) / 4 > least:
+            return None
+        others, half = sorted(tips[1:]), short
+    next_up = half if half > short else long
+    if next_up - others[-1] < least or others[0] < short / 3:
+        return None
+    if others[-1] - others[2] > (next_up - short) / 2:
+        return None
+    return _Ranks(short, half, long if long - half >= least else half, tenth)
+
+
+def _has_halves(tips: Floats, column: int, ranks: _Ranks) -> bool:
+    """Whether every line between is shorter, or else they are millimetres that were skipped."""
+    return bool(tips[:, (column + 2) % 4].max() < ranks.short - _MIN_RISE * _ROWS)
+
+
+def _between(low: float, high: float) -> slice:
     """The rows well between two tips, and not far above the lower, where numerals begin."""
-    high = min(high, low + 1.5)
-    start, last = (_MIDDLE + round((low + share * (high - low)) * _ROWS) for share in (0.35, 0.7))
-    return slice(min(start, 2 * _MIDDLE), last + 1)
+    high = min(high, low + 2 * _ROWS)
+    start, last = (round(low + share * (high - low)) for share in (0.35, 0.7))
+    return slice(min(start, _MIDDLE), last + 1)
 
 
-def _confirmed(ink: Floats, first: int) -> slice:
-    """The longest stretch in which each fifth tick stands alone, so that none was miscounted."""
-    around = np.pad(ink, 2, constant_values=-np.inf)
-    fifths = np.arange(first, len(ink), 5)
-    rivals = np.max([around[fifths + 2 + aside] for aside in (-2, -1, 1, 2)], axis=0)
-    alone = (ink[fifths] > np.median(ink[fifths]) / 3) & (ink[fifths] > 1.5 * rivals)
+def _confirmed(ink: NDArray[np.float32], ranks: _Ranks, level: float) -> slice | None:
+    """The longest stretch in which each longer tick stands alone, so that none was miscounted."""
+    every, tip = (5, ranks.fifth) if ranks.fifth > ranks.short else (10, ranks.tenth)
+    above = ink[_between(ranks.short, tip)].mean(axis=0)
+    longer = np.arange(ranks.first_tenth % every, len(above), every)
+    around = np.concatenate([np.zeros(2), above, np.zeros(2)])
+    rivals = around[np.add.outer(longer, (0, 1, 3, 4))].max(axis=1)
+    alone = above[longer] > np.maximum(_median(above[longer]) / 4, 1.5 * rivals)
     if alone.mean() < 0.7:
-        return slice(0, 0)
+        return None
     # One smudged tick between two good ones does not break the count.
     alone[1:-1] |= alone[:-2] & alone[2:]
     runs = (run_around(alone, index) for index in np.flatnonzero(alone).tolist())
-    run = max(runs, key=lambda run: run.stop - run.start)
-    return slice(int(fifths[run.start]), int(fifths[run.stop - 1]) + 1)
+    longer = longer[max(runs, key=lambda run: run.stop - run.start)]
+    both_ranks = ranks.short < ranks.fifth < ranks.tenth
+    if longer[-1] - longer[0] < MIN_MM + (0 if both_ranks else 10):
+        return None
+    if both_ranks:
+        tallest = ink[_between(ranks.fifth, ranks.tenth), longer].mean(axis=0)
+        is_tenth = longer % 10 == ranks.first_tenth
+        if np.mean((tallest > _median(tallest[is_tenth]) / 2) == is_tenth) < 0.75:
+            return None
+    if every == 10:
+        # Those of a half-millimetre rule would be longer and shorter by turns.
+        tips = _reach(ink[:, longer], np.array(level / 2))
+        if abs(_median(tips[::2]) - _median(tips[1::2])) > _ROWS:
+            return None
+    used = slice(int(longer[0]), int(longer[-1]) + 1)
+    return used if np.mean(ink[:2, used].mean(axis=0) > level / 5) >= 0.75 else None
 
 
-def _width(rows: Pixels, ticks: Floats, light: bool) -> float:
+def _width(rows: Pixels, columns: NDArray[np.intp], step: int) -> float:
     """Blur spreads a line but keeps the light that it takes away, so its width can be summed."""
-    columns = (ticks + (1 if light else 0.5)) * SAMPLES
-    around = np.add.outer(columns.astype(int), np.arange(-2 * SAMPLES, 2 * SAMPLES + 1))
-    profile = np.median(LINEAR_LIGHT[rows].mean(axis=0)[around], axis=0)
-    line, ground = profile[SAMPLES:-SAMPLES], np.r_[profile[:SAMPLES], profile[-SAMPLES:]].mean()
-    return float(abs((line - ground).sum()) / SAMPLES / max(ground, line.max(), 1e-6))
+    around = np.add.outer(columns[1:-1], np.arange(-2 * step, 2 * step + 1))
+    profile = _median(LINEAR_LIGHT[rows].mean(axis=0)[around])
+    line, ground = profile[step:-step], (profile[:step].mean() + profile[-step:].mean()) / 2
+    return max(0.0, float((ground - line).sum() / step / max(ground, 1e-6)))
+
+
+def _median(values: NDArray[np.floating]) -> NDArray[np.floating]:
+    """On a few values, `np.median` takes ten times as long."""
+    return np.asarray(np.sort(values, axis=0)[len(values) // 2])

@@ -12,18 +12,23 @@ from solewatch.analysis.polygons import Floats
 from solewatch.analysis.result import Scale, Shape
 from solewatch.analysis.ruler import search, tracking
 from solewatch.analysis.ruler.pattern import MIN_MM, Reading, read_ticks
-from solewatch.analysis.ruler.pose import Camera, fit_line, fit_pose
+from solewatch.analysis.ruler.pose import Camera, Ticks, fit_pose
 from solewatch.analysis.ruler.search import Points
 
-# These bound the time that a photo full of fabric or print can take.
-_MAX_SEEDS = 24
-_MAX_TRACKS = 4
+# The search stops after so many strides along a row of lines, or their like in other work. This
+# bounds the time that a photo full of fabric or print takes, and unlike a clock it is repeatable.
+_MAX_EFFORT = 85
+_LOCKING_EFFORT = 2
+_READING_EFFORT = 15
 
 _MAX_GAP_MM = 60
 _MAX_TILT_DEGREES = 55
 _MAX_AREA_ERROR = 0.25
-_MAX_MISFIT_MM = 0.2
-_MAX_DISAGREEMENT = 1.4
+_MAX_POSE_ERROR = 0.07
+_MIN_STRETCH = 0.85
+# More of a ruler than this seldom lies in one even curve.
+_FITTED_MM = 80
+_MAX_OVERHANG_MM = 15
 
 # Standard deviations of how a ruler is held against a foot. They are assumed, not measured.
 _OFF_PLANE_MM = 5
@@ -32,71 +37,69 @@ _SKIN_SLOPE = math.radians(10)
 
 def ruler_scale(photo: Photo, wounds: Sequence[Shape] = ()) -> Scale | None:
     """The scale at the largest wound or, with none, at the ruler itself."""
-    outlines = [np.array(wound.outline) for wound in wounds]
+    outlines = [polygons.hull(np.array(wound.outline)) for wound in wounds]
     wound = max(outlines, key=polygons.area) if outlines else None
-    scales = [
-        scale for reading in _readings(photo, wound) if (scale := _scale(photo, reading, wound))
-    ]
-    if not scales:
-        return None
-    sizes = [math.dist(scale.ticks[0][0], scale.ticks[-1][0]) / len(scale.ticks) for scale in scales]
-    if max(sizes) > _MAX_DISAGREEMENT * min(sizes):
-        return None
-    best = min(scales, key=lambda scale: scale.area_error)
-    return best if all(polygons.before_horizon(best.to_mm, ring) for ring in outlines) else None
+    for reading in _readings(photo, wound):
+        scale = _scale(photo, reading, wound)
+        if scale and all(polygons.before_horizon(scale.to_mm, ring) for ring in outlines):
+            return scale
+    return None
 
 
 def _readings(photo: Photo, wound: Floats | None) -> Iterator[Reading]:
-    def gap_px(points: Points) -> Floats:
-        if wound is None:
-            return np.zeros(len(points))
-        full = _in_photo(photo, points)
-        (left, top), (right, bottom) = wound.min(axis=0), wound.max(axis=0)
-        nearest = full.real.clip(left, right) + 1j * full.imag.clip(top, bottom)
-        return np.abs(full - nearest) / photo.detail_px
-
+    """Those that are clearest and nearest to the wound come first."""
     pyramid = search.pyramid_of(photo.detail)
-    seeds = search.find_seeds(pyramid, gap_px)
-    untried, tracks = np.ones(len(seeds.centres), bool), 0
-    for _ in range(_MAX_SEEDS):
-        if not untried.any() or tracks == _MAX_TRACKS:
-            return
+    seeds = search.find_seeds(pyramid, _search_box(photo, wound))
+    untried, effort = np.ones(len(seeds.centres), bool), 0
+    while untried.any() and effort < _MAX_EFFORT:
         index = int(untried.argmax())
         untried[index] = False
         centre, step = complex(seeds.centres[index]), complex(seeds.steps[index])
         band = tracking.lock_on(pyramid, centre, step)
+        effort += _LOCKING_EFFORT
         if band is None:
             continue
         # Squaring makes a step equal to its opposite.
-        alike = np.abs((seeds.steps / step) ** 2 - 1)
+        unlike = np.abs((seeds.steps / step) ** 2 - 1)
         if band.is_stripes:
-            untried &= alike > 0.15
+            untried &= unlike > 0.15
             continue
         track = tracking.follow(pyramid, band)
-        on_track = np.abs(np.subtract.outer(seeds.centres, track.centres[::3])).min(axis=1)
-        if len(track.centres) <= MIN_MM:
-            untried &= (on_track > 3 * abs(step)) | (alike > 0.3)
-            continue
-        tracks += 1
-        if reading := read_ticks(pyramid, track):
-            untried &= on_track > 7 * reading.track.steps_px.mean()
-            yield reading
-        else:
-            untried &= (on_track > 5 * abs(step)) | (alike > 0.6)
+        effort += _LOCKING_EFFORT + len(track.centres) // tracking.STRIDE
+        aside = np.abs(np.subtract.outer(seeds.centres, track.centres[::5])).min(axis=1)
+        untried &= (aside > 5 * abs(step)) | (unlike > 0.6)
+        if len(track.centres) > MIN_MM:
+            effort += _READING_EFFORT
+            if reading := read_ticks(pyramid, track):
+                effort += _READING_EFFORT
+                yield reading
+
+
+def _search_box(photo: Photo, wound: Floats | None) -> Floats:
+    """Two corners, in the detailed picture."""
+    if wound is None:
+        return np.array([(0, 0), photo.detail.shape[::-1]], np.float64)
+    origin, right, down = _in_photo(photo, np.array([0, 1, 1j]))
+    offsets = wound @ np.array([1, 1j]) - origin
+    points = np.column_stack([(offsets / (axis - origin)).real for axis in (right, down)])
+    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 def _scale(photo: Photo, reading: Reading, wound: Floats | None) -> Scale | None:
+    if not _is_millimetres(reading, _MIN_STRETCH, math.inf):
+        return None  # no pose could make it so, and fitting one takes time
     centres = _in_photo(photo, reading.track.centres)
     bases, tips = (_in_photo(photo, ends) for ends in reading.ends())
-    target = complex(centres.mean()) if wound is None else complex(*polygons.hull(wound).mean(0))
-    used = _straight_part(centres, target)
+    target = complex(centres.mean()) if wound is None else complex(*wound.mean(axis=0))
     ups = (tips - bases) / np.abs(tips - bases)
+    used, beside_mm = _beside(centres, ups, target)
+    nodes = np.arange(len(centres))[used][:: tracking.STRIDE]
     middle = complex(photo.size.width, photo.size.height) / 2
     camera = Camera(middle, focal_px(photo), 0.1 if photo.header.lens.focal_35mm else 0.3)
-    pose = fit_pose(centres[used], ups[used], camera, target)
-    if pose is None or pose.tilt_degrees > _MAX_TILT_DEGREES:
+    pose = fit_pose(Ticks(nodes - beside_mm, centres[nodes], ups[nodes]), camera, target)
+    if pose is None or pose.tilt_degrees > _MAX_TILT_DEGREES or pose.area_error > _MAX_POSE_ERROR:
         return None
-    if not _is_millimetres(reading, pose.stretch):
+    if not _is_millimetres(reading, pose.stretch, pose.distance_mm):
         return None
 
     reach_mm = 0.0
@@ -104,7 +107,7 @@ def _scale(photo: Photo, reading: Reading, wound: Floats | None) -> Scale | None
         if not polygons.before_horizon(pose.to_mm, wound):
             return None
         ruler_mm = polygons.project(pose.to_mm, _as_rows(bases[used]))
-        wound_mm = polygons.project(pose.to_mm, polygons.hull(wound))
+        wound_mm = polygons.project(pose.to_mm, wound)
         if np.linalg.norm(ruler_mm[::5, None] - wound_mm, axis=2).min() > _MAX_GAP_MM:
             return None
         reach_mm = float(np.linalg.norm(ruler_mm - wound_mm.mean(axis=0), axis=1).min())
@@ -119,27 +122,29 @@ def _scale(photo: Photo, reading: Reading, wound: Floats | None) -> Scale | None
     return Scale(method="ruler", to_mm=pose.to_mm.tolist(), area_error=error, ticks=ticks)
 
 
-def _is_millimetres(reading: Reading, stretch: float) -> bool:
+def _is_millimetres(reading: Reading, stretch: float, distance_mm: float) -> bool:
     """Tenths of an inch rise at every fifth and tenth tick too, so only proportions tell.
 
     Ticks are printed at much the same size in any unit. Against their spacing, those of tenths
-    are therefore 2.54 times shorter and thinner.
+    are therefore 2.54 times shorter and thinner, and the camera seems as many times nearer.
     """
-    short, long = reading.short / max(1, stretch), reading.long / max(1, stretch)
-    if not 1.4 <= short <= 6 or long < 3.3:
-        return False
-    return reading.width >= 0.14 or (short >= 2.2 and long >= 4.5)
+    stretch = max(stretch, _MIN_STRETCH)
+    short, long = float(reading.lengths.min() / stretch), float(reading.lengths.max() / stretch)
+    if not reading.marks_tens:
+        return short >= 2.8  # ticks 2 mm apart would be half as long
+    if short >= 2.3 and long >= 4.2:
+        return True
+    return short >= 1.75 and long >= 3.5 and distance_mm >= (120 if reading.width >= 0.16 else 240)
 
 
-def _straight_part(ticks: Points, wound: complex) -> slice:
-    """All of a flat ruler. Of a bent one, as much beside the wound as lies in one plane."""
-    start, stop, nearest = 0, len(ticks), int(np.abs(ticks - wound).argmin())
-    while stop - start > 2 * MIN_MM + 1 and fit_line(ticks[start:stop]).misfit_mm > _MAX_MISFIT_MM:
-        if nearest - start > stop - nearest:
-            start += 5
-        else:
-            stop -= 5
-    return slice(start, stop)
+def _beside(ticks: Points, ups: Points, wound: complex) -> tuple[slice, float]:
+    """The ticks to fit, and how many millimetres from the first of all the wound's middle lies."""
+    nearest = int(np.abs(ticks - wound).argmin())
+    step, up = np.gradient(ticks)[nearest], ups[nearest]
+    beside = nearest + ((wound - ticks[nearest]) / up).imag / (step / up).imag
+    beside = float(np.clip(beside, -_MAX_OVERHANG_MM, len(ticks) - 1 + _MAX_OVERHANG_MM))
+    start = max(0, min(5 * round((beside - _FITTED_MM / 2) / 5), len(ticks) - 1 - _FITTED_MM))
+    return slice(start, start + _FITTED_MM + 1), beside
 
 
 def _in_photo(photo: Photo, points: Points) -> Points:

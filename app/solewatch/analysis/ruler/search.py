@@ -3,7 +3,7 @@
 Points and vectors in this package are complex numbers, x + iy.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -21,12 +21,18 @@ FINEST_PX = 2.15
 COARSEST_PX = 7
 _TILE = 32
 _CELL = _TILE // 2
-_TILES_BY_LEVEL = (200, 130, 70)
-# A tile this many of its level's pixels from the wound needs twice the contrast to be chosen.
+_TILES_BY_LEVEL = (100, 70, 40)
+# In a level's pixels from the wound: where a tile's contrast counts half, and where not at all.
 _NEAR_PX = 130
-_MIN_GREY_LEVELS = 0.6
+_FAR_PX = 320
+_MIN_GREY_LEVELS = 0.5
 
-_WINDOW = np.outer(*[np.hanning(_TILE + 2)[1:-1]] * 2).astype(np.float32)
+# A Fourier transform under a Hann window. As matrices it is several times quicker than `np.fft`.
+_PLACES = np.arange(_TILE)
+_WAVES = np.exp(-2j * np.pi * np.outer(_PLACES, _PLACES) / _TILE)
+_WAVES *= np.sin(np.pi * _PLACES / _TILE) ** 2 * 2 * 2**0.5 / _TILE
+_DOWN = _WAVES.astype(np.complex64)
+_ACROSS = np.ascontiguousarray(_DOWN[: _TILE // 2 + 1].T).view(np.float32)
 _FREQUENCIES = np.add.outer(1j * np.fft.fftfreq(_TILE), np.fft.rfftfreq(_TILE)).ravel()
 _BAND = np.flatnonzero(
     (np.abs(_FREQUENCIES) >= 1 / COARSEST_PX) & (np.abs(_FREQUENCIES) <= 1 / FINEST_PX)
@@ -48,24 +54,30 @@ def pyramid_of(grey: Pixels) -> list[Pixels]:
     return levels
 
 
-def find_seeds(pyramid: Sequence[Pixels], gap_px: Callable[[Points], Floats]) -> Seeds:
-    """`gap_px` gives each point's distance from the wound."""
+def find_seeds(pyramid: Sequence[Pixels], wound: Floats) -> Seeds:
+    """`wound` is the top left and the bottom right of the box to search in and around."""
     found = [(np.empty(0, complex), np.empty(0, complex), np.empty(0))]
     for level, (grey, count) in enumerate(zip(pyramid, _TILES_BY_LEVEL, strict=True)):
-        if min(grey.shape) < _TILE:
-            break
-        contrast = _contrast(grey)
-        rows, columns = np.indices(contrast.shape).reshape(2, -1) * _CELL
-        centres = (columns + 1j * rows + (_TILE - 1) / 2 * (1 + 1j)) * 2**level
-        nearness = 1 / (1 + (gap_px(centres) / 2**level / _NEAR_PX) ** 2)
+        low, high = wound / 2**level
+        left, top = (low - _FAR_PX).clip(0).astype(int)
+        right, bottom = (high + _FAR_PX).astype(int)
+        near = grey[top:bottom, left:right]
+        if min(near.shape) < _TILE:
+            continue
+        contrast = _contrast(near)
+        rows, columns = np.indices(contrast.shape)
         # Every second tile, as on a chessboard, still leaves no row of ticks between tiles.
-        worth = contrast.ravel() * nearness * ((rows + columns) % _TILE == 0)
-        best = np.argsort(-worth)[: min(count, np.count_nonzero(worth))]
-        tiles = sliding_window_view(grey, (_TILE, _TILE))[rows[best], columns[best]]
+        chosen = ((rows + columns) % 2 == 0) & (contrast > 0)
+        rows, columns = rows[chosen] * _CELL, columns[chosen] * _CELL
+        x, y = left + columns + _CELL, top + rows + _CELL
+        gaps = np.hypot(x - x.clip(low[0], high[0]), y - y.clip(low[1], high[1]))
+        nearness = 1 / (1 + (gaps / _NEAR_PX) ** 2)
+        best = np.argsort(-contrast[chosen] * nearness)[:count]
+        tiles = sliding_window_view(near, (_TILE, _TILE))[rows[best], columns[best]]
         frequency, amplitude, purity = _strongest_waves(tiles)
-        score = np.sqrt(amplitude * nearness[best]) * purity
         kept = amplitude > _MIN_GREY_LEVELS
-        found.append((centres[best][kept], 2**level / frequency[kept].conj(), score[kept]))
+        best, scores = best[kept], np.sqrt(amplitude[kept] * nearness[best[kept]]) * purity[kept]
+        found.append(((x + 1j * y)[best] * 2**level, 2**level / frequency[kept].conj(), scores))
     centres, steps, scores = (np.concatenate(part) for part in zip(*found, strict=True))
     order = np.argsort(-scores)
     return Seeds(centres[order], steps[order])
@@ -73,9 +85,10 @@ def find_seeds(pyramid: Sequence[Pixels], gap_px: Callable[[Points], Floats]) ->
 
 def _contrast(grey: Pixels) -> NDArray[np.int32]:
     """How much fine detail lies in the middle of each tile. Tiles overlap by half."""
-    sums = cv2.integral(cv2.absdiff(grey, cv2.blur(grey, (3, 3))), sdepth=cv2.CV_32S)
+    detail = cv2.absdiff(grey[::2], cv2.blur(grey, (3, 3))[::2])
+    sums = cv2.integral(detail, sdepth=cv2.CV_32S)
     rows, columns = (side // _CELL for side in grey.shape)
-    corners = sums[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL][:rows, :columns]
+    corners = sums[_CELL // 4 :: _CELL // 2, _CELL // 2 :: _CELL][:rows, :columns]
     return np.asarray(np.diff(np.diff(corners, axis=0), axis=1), np.int32)
 
 
@@ -91,10 +104,8 @@ _SLOWER, _FASTER = _bins(_FREQUENCIES[_BAND] - _RAY), _bins(_FREQUENCIES[_BAND] 
 
 def _strongest_waves(tiles: Pixels) -> tuple[Points, Floats, Floats]:
     """Each tile's frequency, its amplitude in grey levels, and how far it stands out."""
-    levels = tiles.astype(np.float32)
-    levels -= levels.mean(axis=(1, 2), keepdims=True)
-    spectra = np.abs(np.fft.rfft2(levels * _WINDOW)).reshape(len(tiles), len(_FREQUENCIES)).T
-    spectra = np.ascontiguousarray(spectra) / (_WINDOW.sum() / 2)
+    spectra = np.abs(_DOWN @ (tiles.astype(np.float32) @ _ACROSS).view(np.complex64))
+    spectra = np.ascontiguousarray(spectra.reshape(len(tiles), len(_FREQUENCIES)).T)
     # An edge is strong at every frequency along one ray, and ticks at only one.
     beside = (spectra[_SLOWER] + spectra[_FASTER]) / 2
     band = spectra[_BAND]

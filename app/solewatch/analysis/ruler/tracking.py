@@ -16,7 +16,7 @@ from solewatch.analysis.ruler.search import COARSEST_PX, Points
 
 SAMPLES = 4  # from one line to the next
 STRIDE = 5  # lines from one node of a track to the next
-_MAX_STRIDES = 24
+_MAX_STRIDES = 11
 # These are in steps, the distance from one line to the next.
 _WINDOW = 10  # a whole centimetre, so that the longer ticks weigh the same wherever it lies
 _ASIDE = 3
