@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from solewatch.analysis import polygons
+from solewatch.analysis import geometry, polygons
 from solewatch.analysis.colour import LINEAR_LIGHT
 from solewatch.analysis.polygons import Floats
-from solewatch.analysis.result import ImageSize, Shape
+from solewatch.analysis.result import ImageSize, Scale, Shape
 from testkit.scenes import SKIN_TONES, TWELVE_MP, WOUND_RGB, blob
 
 Rng = np.random.Generator
@@ -104,13 +104,13 @@ class RulerScene:
         return self.to_pixels(np.array([[-mm / 2, self.corner[1]], [mm / 2, self.corner[1]]]))
 
 
-def ruler(rng: Rng, design: str, far_edge: str | None = None) -> Print:
+def ruler(rng: Rng, design: str, far_edge: str | None = None, shortest_mm: float = 1.8) -> Print:
     """Ticks are as long and as thick in any unit, as on real rulers."""
     ink = _blank(rng.choice([50, 60, 80, 100, 150, 200]), rng.uniform(18, 32))
-    _graduate(ink, rng, design)
+    _graduate(ink, rng, design, shortest_mm)
     if far_edge:
         turned = np.ascontiguousarray(ink[::-1, ::-1])
-        _graduate(turned, rng, far_edge)
+        _graduate(turned, rng, far_edge, shortest_mm)
         ink = np.ascontiguousarray(turned[::-1, ::-1])
     else:
         _write(ink, rng, str(rng.choice(_WORDS)), 3, len(ink) / PX_PER_MM - 2, rng.uniform(2, 4))
@@ -135,9 +135,9 @@ def _bars(count: int, centres_mm: Floats, widths_mm: Floats | float) -> np.ndarr
     return (255 * np.diff(np.interp(np.arange(count + 1), edges, before))).round().astype(np.uint8)
 
 
-def _graduate(ink: np.ndarray, rng: Rng, design: str) -> None:
+def _graduate(ink: np.ndarray, rng: Rng, design: str, shortest_mm: float) -> None:
     step, ranks = (METRIC | OTHER_UNITS)[design]
-    shortest = rng.uniform(1.8, 4) * (0.65 if step < 0.9 else 1)
+    shortest = rng.uniform(shortest_mm, 4) * (0.65 if step < 0.9 else 1)
     longest = min(9, max(shortest * rng.uniform(1.6, 2.6), 4))
     shares = np.linspace(0, 1, len(ranks) + 1) ** rng.uniform(0.7, 1.4)
     width = min(rng.uniform(0.12, 0.32), 0.4 * step)
@@ -282,6 +282,14 @@ def random_scene(
         needed = scene.to_pixels(np.vstack([wound, ticks]))
         if (needed > 20).all() and (needed < frame - 20).all():
             return scene
+
+
+def errors_pct(scene: RulerScene, scale: Scale) -> tuple[float, float, float]:
+    """Of 20 mm along the ruler, of the wound's length whichever way it lies, and of its area."""
+    wound = geometry.measure(scene.outline, id=1, image=scene.size, scale=scale, outline_error=0)
+    along_mm = math.dist(*polygons.project(scale.to_mm, scene.edge(20)))
+    ratios = along_mm / 20, wound.length_cm / scene.length_cm, wound.area_cm2 / scene.area_cm2
+    return tuple(100 * (ratio - 1) for ratio in ratios)
 
 
 def render(scene: RulerScene) -> bytes:

@@ -16,7 +16,7 @@ def focal_px(photo: Photo) -> float:
 def placement_error(
     tilt_degrees: float, reach_mm: float, distance_mm: float, off_plane_mm: float, slope: float
 ) -> float:
-    """The last two are standard deviations of its height above the skin, and its lean in radians."""
+    """The last two are standard deviations: of its height over the skin, and of its lean."""
     height_mm = math.hypot(off_plane_mm, reach_mm * slope)
     foreshortening = math.tan(math.radians(tilt_degrees)) * slope
     return math.hypot(2 * height_mm / max(distance_mm, _NEAREST_FOCUS_MM), foreshortening)

@@ -114,7 +114,8 @@ def _folded(ink: NDArray[np.float32], period: int) -> NDArray[np.float32]:
     ordered = np.sort(padded.reshape(rows, -1, period), axis=1)
     columns = np.arange(period)
     last = (count - 1 - columns) // period
-    return (ordered[:, last // 2, columns] + ordered[:, (last + 1) // 2, columns]) / 2
+    middles = ordered[:, last // 2, columns] + ordered[:, (last + 1) // 2, columns]
+    return np.asarray(middles / 2, np.float32)
 
 
 def _reach(ink: NDArray[np.float32], faintest: Floats) -> Floats:

@@ -56,12 +56,21 @@ class Pose:
 
 
 def fit_pose(ticks: Ticks, camera: Camera, wound: complex) -> Pose | None:
-    """None if the wound is beyond the horizon of the likeliest pose."""
-    fits, covariances, weights = _fit(ticks, camera)
+    """None if no pose fits, or the wound is beyond the horizon of the likeliest."""
+    try:
+        with np.errstate(over="raise", divide="raise", invalid="raise"):
+            return _likeliest(*_fit(ticks, camera), camera, wound)
+    except (FloatingPointError, np.linalg.LinAlgError):
+        return None
+
+
+def _likeliest(
+    fits: Floats, information: Floats, weights: Floats, camera: Camera, wound: complex
+) -> Pose | None:
     best = int(weights.argmax())
 
     # Area is level in a tilt near zero, so its error is taken from poses on both sides of the fit.
-    aside = math.sqrt(3) * np.linalg.cholesky(covariances).swapaxes(1, 2)
+    aside = math.sqrt(3) * np.linalg.inv(np.linalg.cholesky(information))
     poses = fits[:, None] + np.concatenate([0 * aside[:, :1], aside, -aside], axis=1)
     to_mm = np.linalg.inv(_to_pixels(poses, camera))
     nearness = to_mm[..., 2, :] @ (wound.real, wound.imag, 1)
@@ -88,7 +97,7 @@ def fit_pose(ticks: Ticks, camera: Camera, wound: complex) -> Pose | None:
 
 
 def _fit(ticks: Ticks, camera: Camera) -> tuple[Floats, Floats, Floats]:
-    """Gauss-Newton from each start at once. Gives each fit, its covariance and its probability."""
+    """Gauss-Newton from each start at once. Gives the fits, inverse covariances and odds."""
     places = ticks.places - camera.centre
     step = (places[-1] - places[0]) / (ticks.mm[-1] - ticks.mm[0])
     ups = ticks.ups * np.sign((ticks.ups.mean() / step).imag)
@@ -125,7 +134,7 @@ def _fit(ticks: Ticks, camera: Camera) -> tuple[Floats, Floats, Floats]:
     surprise += 2 * len(places) * np.log(errors).sum(axis=(1, 2))
     weights = np.exp((surprise.min() - surprise) / 2)
     weights[1:] /= len(_BENT_PITCHES)
-    return fits, np.linalg.inv(information), weights / weights.sum()
+    return fits, information, weights / weights.sum()
 
 
 def _rough_tilts(mm: Floats, places: Points, ups: Points, distance_mm: float) -> Floats:

@@ -25,9 +25,11 @@ _MAX_GAP_MM = 60
 _MAX_TILT_DEGREES = 55
 _MAX_AREA_ERROR = 0.25
 _MAX_POSE_ERROR = 0.07
+# A steep view shortens the ticks, but too much is not allowed for in case the pose is wrong.
 _MIN_STRETCH = 0.85
 # More of a ruler than this seldom lies in one even curve.
 _FITTED_MM = 80
+# A bend is not carried further than this beyond the last tick.
 _MAX_OVERHANG_MM = 15
 
 # Standard deviations of how a ruler is held against a foot. They are assumed, not measured.
@@ -96,7 +98,9 @@ def _scale(photo: Photo, reading: Reading, wound: Floats | None) -> Scale | None
     nodes = np.arange(len(centres))[used][:: tracking.STRIDE]
     middle = complex(photo.size.width, photo.size.height) / 2
     camera = Camera(middle, focal_px(photo), 0.1 if photo.header.lens.focal_35mm else 0.3)
-    pose = fit_pose(Ticks(nodes - beside_mm, centres[nodes], ups[nodes]), camera, target)
+    pose = fit_pose(
+        Ticks(nodes - np.float64(beside_mm), centres[nodes], ups[nodes]), camera, target
+    )
     if pose is None or pose.tilt_degrees > _MAX_TILT_DEGREES or pose.area_error > _MAX_POSE_ERROR:
         return None
     if not _is_millimetres(reading, pose.stretch, pose.distance_mm):

@@ -58,14 +58,14 @@ def find_seeds(pyramid: Sequence[Pixels], wound: Floats) -> Seeds:
     """`wound` is the top left and the bottom right of the box to search in and around."""
     found = [(np.empty(0, complex), np.empty(0, complex), np.empty(0))]
     for level, (grey, count) in enumerate(zip(pyramid, _TILES_BY_LEVEL, strict=True)):
-        low, high = wound / 2**level
+        low, high = wound[0] / 2**level, wound[1] / 2**level
         left, top = (low - _FAR_PX).clip(0).astype(int)
         right, bottom = (high + _FAR_PX).astype(int)
         near = grey[top:bottom, left:right]
         if min(near.shape) < _TILE:
             continue
         contrast = _contrast(near)
-        rows, columns = np.indices(contrast.shape)
+        rows, columns = np.mgrid[: contrast.shape[0], : contrast.shape[1]]
         # Every second tile, as on a chessboard, still leaves no row of ticks between tiles.
         chosen = ((rows + columns) % 2 == 0) & (contrast > 0)
         rows, columns = rows[chosen] * _CELL, columns[chosen] * _CELL
