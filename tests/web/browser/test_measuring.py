@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from solewatch.analysis import geometry
 from testkit.harness import analysis, circle
 from tests.web.browser.phone import PHONE
 from tests.web.browser.reviewing import confirm, drag, open_review, saved
@@ -47,3 +48,17 @@ def test_500_typed_for_50_is_asked_about_and_the_default_button_does_not_say_yes
     confirm(page)
     after = saved(nurse, scan)
     assert (after["scale_doubtful"], after["placement"][0]["depth_cm"]) == (False, 0.3)
+
+
+def test_the_ticks_that_were_read_are_shown_and_can_be_hidden(window, audit, nurse, patient):
+    marked = analysis(circle(2))
+    ticks = [((300 + 10 * n, 700), (300 + 10 * n, 730 if n % 5 else 750)) for n in range(31)]
+    scale = marked.scale.model_copy(update={"method": "ruler", "ticks": ticks})
+    scan = patient.scan(geometry.rescaled(marked, scale), wound_id=nurse.wound(patient))
+    page = open_review(window, nurse, scan)
+    expect(page.get_by_text("Ruler in the photo")).to_be_visible()
+    expect(page.locator("#ticks polyline")).to_have_count(31)
+    expect(page.locator("#ticks")).to_be_visible()
+    assert audit(page) == []
+    page.get_by_label("Ruler's ticks: 30 mm").uncheck()
+    expect(page.locator("#ticks")).to_be_hidden()

@@ -1,7 +1,7 @@
 """Decides whether a row of lines is a decimal scale, from the lengths of its ticks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -47,6 +47,14 @@ class _Ranks:
     tenth: float
     first_tenth: int
 
+    @property
+    def has_both(self) -> bool:
+        return self.short < self.fifth < self.tenth
+
+    def ends(self, index: NDArray[np.intp]) -> Floats:
+        rank = (index - self.first_tenth) % 10
+        return np.where(rank == 0, self.tenth, np.where(rank == 5, self.fifth, self.short))
+
 
 def read_ticks(pyramid: Sequence[Pixels], track: Track) -> Reading | None:
     strip = _straightened(pyramid, track)
@@ -67,27 +75,32 @@ def read_ticks(pyramid: Sequence[Pixels], track: Track) -> Reading | None:
                 ranks = _ranks(tips[:, column].tolist(), lines * _ROWS)
                 if ranks is None or (lines == 2 and not _has_halves(tips, column, ranks)):
                     continue
+                below = _reach(folded[_MIDDLE::-side, :, column], levels[column] / 2)
+                base = float(_median(below))
+                # Ticks start from one line, where the bold lines of graph paper run on both ways.
+                if below[ranks.first_tenth] > base + lines * _ROWS:
+                    continue
                 ticks = ink[_MIDDLE::side, column :: 2 * lines]
+                if ranks.has_both and not _tens_stand_out(ticks, ranks):
+                    ranks = replace(ranks, tenth=ranks.fifth)
                 used = _confirmed(ticks, ranks, levels[column])
                 if used is None:
                     continue
-                index = np.arange(ticks.shape[1])[used]
-                rank = (index - ranks.first_tenth) % 10
-                ends = np.select([rank == 0, rank == 5], [ranks.tenth, ranks.fifth], ranks.short)
-                base = float(_reach(plain[_MIDDLE::-side, column], levels[column] / 2))
                 first, light = divmod(column, 2)
                 centres = track.centres + light * np.gradient(track.centres) / 2
-                width = _width(
-                    strip[_MIDDLE::side][_between(ranks.short, ends[ends > ranks.short].min())],
-                    (index[ends > ranks.short] * 2 * lines + column + 1) * (SAMPLES // 2),
-                    lines * SAMPLES,
-                )
+                index = np.arange(ticks.shape[1])[used]
+                ends = ranks.ends(index)
+                longer = ends > ranks.short
                 return Reading(
                     Track(centres, side * track.ups)[first::lines][used],
                     base / _ROWS / lines,
                     (base + ends) / _ROWS / lines,
-                    ranks.tenth > ranks.fifth,
-                    width,
+                    marks_tens=ranks.tenth > ranks.fifth,
+                    width=_width(
+                        strip[_MIDDLE::side][_between(ranks.short, ends[longer].min())],
+                        (index[longer] * 2 * lines + column + 1) * (SAMPLES // 2),
+                        lines * SAMPLES,
+                    ),
                 )
     return None
 
@@ -156,6 +169,13 @@ def _between(low: float, high: float) -> slice:
     return slice(min(start, _MIDDLE), last + 1)
 
 
+def _tens_stand_out(ink: NDArray[np.float32], ranks: _Ranks) -> bool:
+    longer = np.arange(ranks.first_tenth % 5, ink.shape[1], 5)
+    above = ink[_between(ranks.fifth, ranks.tenth), longer].mean(axis=0)
+    is_tenth = longer % 10 == ranks.first_tenth
+    return bool(np.mean((above > _median(above[is_tenth]) / 2) == is_tenth) >= 0.75)
+
+
 def _confirmed(ink: NDArray[np.float32], ranks: _Ranks, level: float) -> slice | None:
     """The longest stretch in which each longer tick stands alone, so that none was miscounted."""
     every, tip = (5, ranks.fifth) if ranks.fifth > ranks.short else (10, ranks.tenth)
@@ -170,14 +190,8 @@ def _confirmed(ink: NDArray[np.float32], ranks: _Ranks, level: float) -> slice |
     alone[1:-1] |= alone[:-2] & alone[2:]
     runs = (run_around(alone, index) for index in np.flatnonzero(alone).tolist())
     longer = longer[max(runs, key=lambda run: run.stop - run.start)]
-    both_ranks = ranks.short < ranks.fifth < ranks.tenth
-    if longer[-1] - longer[0] < MIN_MM + (0 if both_ranks else 10):
+    if longer[-1] - longer[0] < MIN_MM + (0 if ranks.has_both else 10):
         return None
-    if both_ranks:
-        tallest = ink[_between(ranks.fifth, ranks.tenth), longer].mean(axis=0)
-        is_tenth = longer % 10 == ranks.first_tenth
-        if np.mean((tallest > _median(tallest[is_tenth]) / 2) == is_tenth) < 0.75:
-            return None
     if every == 10:
         # Those of a half-millimetre rule would be longer and shorter by turns.
         tips = _reach(ink[:, longer], np.array(level / 2))

@@ -17,7 +17,7 @@ from solewatch.analysis.ruler.search import Points
 
 # The search stops after so many strides along a row of lines, or their like in other work. This
 # bounds the time that a photo full of fabric or print takes, and unlike a clock it is repeatable.
-_MAX_EFFORT = 85
+_MAX_EFFORT = 70
 _LOCKING_EFFORT = 2
 _READING_EFFORT = 15
 
