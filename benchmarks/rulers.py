@@ -20,8 +20,8 @@ from solewatch.analysis.ruler import ruler_scale
 from testkit import rulers
 from testkit.rulers import RulerScene
 
-# The reader was developed on seeds below 100.
-SEED = 100
+# The reader was developed on seeds below 200.
+SEED = 200
 LABELS = Path(__file__).with_name("real_rulers.csv")
 Z_90 = 1.645
 

@@ -24,7 +24,8 @@ _READING_EFFORT = 15
 _MAX_GAP_MM = 60
 _MAX_TILT_DEGREES = 55
 _MAX_AREA_ERROR = 0.25
-_MAX_POSE_ERROR = 0.07
+# At about twice this, a length across the ruler would be a tenth out.
+_MAX_POSE_ERROR = 0.055
 # A steep view shortens the ticks, but too much is not allowed for in case the pose is wrong.
 _MIN_STRETCH = 0.85
 # More of a ruler than this seldom lies in one even curve.
