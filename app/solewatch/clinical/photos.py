@@ -68,9 +68,9 @@ class WoundPhoto:
 
     @property
     def needs_checking(self) -> bool:
-        """Its scale rests on a number that someone typed, and no clinician has confirmed it."""
-        typed = self.regions and self.regions[0].scale_method in ("reference", "distance")
-        return bool(typed) and self.scan.scale_check is None
+        """Its scale was typed or read from a ruler, and no clinician has confirmed it."""
+        unmarked = self.regions and self.regions[0].scale_method not in ("marker", None)
+        return bool(unmarked) and self.scan.scale_check is None
 
     @property
     def depth_cm(self) -> float | None:

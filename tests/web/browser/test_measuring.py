@@ -40,6 +40,8 @@ def test_500_typed_for_50_is_asked_about_and_the_default_button_does_not_say_yes
     expect(page.locator("#effects")).to_contain_text("scale looks wrong")
     confirm(page)
     expect(page.locator("#scale_doubtful")).to_contain_text("a size that no foot has")
+    expect(page.locator("#saved-ruler")).to_be_attached()
+    expect(page.get_by_text("Two points, 500 mm apart")).to_be_visible()
 
     page.get_by_role("button", name="Confirm, open record").click()
     page.get_by_role("link", name="Check the scale").click()

@@ -62,6 +62,7 @@ def describe(tx: Transaction, scan: Scan) -> ScanView:
         red_flags=flags,
         failure=scan.failure_code and Failure(code=scan.failure_code, message=scan.failure_message),
         analysis=stored and results.parsed(stored),
+        reference=scan.scale_request if scan.scale_request["method"] == "reference" else None,
         outline_source=stored and stored.outline_source,
         grade=case.grade_of(WoundPhoto(as_read, scan.wound_id, outlines)),
         wound_closed=scan.found_closed,

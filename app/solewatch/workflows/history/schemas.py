@@ -4,6 +4,7 @@ from uuid import UUID
 from pydantic import Field
 
 from solewatch.analysis.result import Analysis, Outcome
+from solewatch.analysis.scale import ReferenceScale
 from solewatch.clinical import grades, healing
 from solewatch.clinical.photos import Exclusion
 from solewatch.clinical.risk import Reason, Risk
@@ -44,6 +45,7 @@ class ScanView(Output):
     status: Status
     failure: Failure | None
     analysis: Analysis | None = Field(description="With any corrections. Null until done")
+    reference: ReferenceScale | None = Field(description="The two points of a typed scale")
     outline_source: OutlineSource | None
     grade: grades.Grade | None = Field(description="From the highest-ranking source that gave one")
     wound_closed: bool = Field(description="A clinician has said that it shows its wound closed")
