@@ -99,7 +99,7 @@ def blacken(rng: Generator, rgb: Pixels, wound: Pixels) -> tuple[Pixels, Pixels]
 
     The patch starts at a wound if there is one, and ends at the foot's edge.
     """
-    red, green, blue = rgb.astype(np.float32).transpose(2, 0, 1)
+    red, _, blue = rgb.astype(np.float32).transpose(2, 0, 1)
     skin = skin_coloured(rgb) | (wound > 127)
     surely_skin = cv2.erode((skin & (red > 1.25 * blue)).astype(np.uint8), np.ones((9, 9)))
     margin = len(wound) // 6
@@ -107,16 +107,24 @@ def blacken(rng: Generator, rgb: Pixels, wound: Pixels) -> tuple[Pixels, Pixels]
     starts = margin + np.argwhere(sites[margin:-margin, margin:-margin])
     if not len(starts):
         return rgb, np.zeros_like(wound)
+    # Toes have little skin around them, and gangrene starts there.
+    odds = (1.2 - cv2.blur(skin.astype(float), (41, 41))[tuple(starts.T)]) ** 2
+    site = rng.choice(starts, p=odds / odds.sum())
+    return blacken_at(rng, rgb, skin, site, log_uniform(rng, 0.045, 0.22) * max(wound.shape))
+
+
+def blacken_at(
+    rng: Generator, rgb: Pixels, skin: NDArray[np.bool_], site: tuple[int, int], radius: float
+) -> tuple[Pixels, Pixels]:
+    """Blackens the `skin` around a row and column, and gives the patch's mask."""
 
     def mottle(cells: int) -> np.ndarray:
         noise = rng.standard_normal((cells, cells), np.float32)
-        return cv2.resize(noise, wound.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return cv2.resize(noise, skin.shape[::-1], interpolation=cv2.INTER_CUBIC)
 
-    # Toes have little skin around them, and gangrene starts there.
-    odds = (1.2 - cv2.blur(skin.astype(float), (41, 41))[tuple(starts.T)]) ** 2
-    y, x = rng.choice(starts, p=odds / odds.sum())
-    rows, columns = np.indices(wound.shape, np.float32)
-    radius = log_uniform(rng, 0.045, 0.22) * max(wound.shape)
+    y, x = site
+    red, green, _ = rgb.astype(np.float32).transpose(2, 0, 1)
+    rows, columns = np.indices(skin.shape, np.float32)
     reach = np.hypot(rows - y, (columns - x) * log_uniform(rng, 0.7, 1.4)) / radius
     patch = skin & (reach + rng.uniform(0, 0.2) * mottle(10) < 1)
     alpha = cv2.GaussianBlur(patch.astype(np.float32), (0, 0), 0.6 + radius * rng.uniform(0, 0.1))

@@ -10,7 +10,7 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from onnxscript.optimizer import remove_unused_nodes
-from torch import nn
+from torch import Tensor, nn
 from torch.export import Dim
 
 from training.architectures import UNNAMED_ARCHITECTURE
@@ -57,11 +57,14 @@ def architecture_in(path: Path) -> str:
     return notes.get("architecture", UNNAMED_ARCHITECTURE)
 
 
-def _export(network: nn.Module, path: Path, batch: tuple[int, int, int], **options: Any) -> None:
+def to_onnx(network: nn.Module, examples: dict[str, Tensor], **options: Any) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    example = torch.zeros(*batch, 3, dtype=torch.uint8)
     program = torch.onnx.export(
-        network.cpu().eval(), (example,), input_names=["rgb"], verbose=False, **options
+        network.cpu().eval(),
+        tuple(examples.values()),
+        input_names=list(examples),
+        verbose=False,
+        **options,
     )
     assert program is not None
     model = program.model_proto
@@ -76,15 +79,24 @@ def _export(network: nn.Module, path: Path, batch: tuple[int, int, int], **optio
         *graph.initializer,
     ):
         part.ClearField("metadata_props")
-    _drop_zero_biases(graph)
-    remove_unused_nodes(model)
-    _store_in_half_precision(model.graph)
-    if hasattr(network, "architecture"):
-        helper.set_model_props(model, {"architecture": network.architecture})
+    return model
+
+
+def save(model: onnx.ModelProto, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     partial.write_bytes(model.SerializeToString())
     partial.replace(path)
+
+
+def _export(network: nn.Module, path: Path, batch: tuple[int, int, int], **options: Any) -> None:
+    model = to_onnx(network, {"rgb": torch.zeros(*batch, 3, dtype=torch.uint8)}, **options)
+    _drop_zero_biases(model.graph)
+    remove_unused_nodes(model)
+    _store_in_half_precision(model.graph)
+    if hasattr(network, "architecture"):
+        helper.set_model_props(model, {"architecture": network.architecture})
+    save(model, path)
 
 
 def _drop_zero_biases(graph: onnx.GraphProto) -> None:

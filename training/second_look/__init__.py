@@ -1,0 +1,1 @@
+"""Trains the second look: small heads on a frozen DINOv2."""
