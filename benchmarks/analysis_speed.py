@@ -109,6 +109,7 @@ def networks_ms(analyzer: Analyzer, files: list[bytes]) -> float:
         segmenter=timed(analyzer.segmenter),
         grader=replace(analyzer.grader, network=timed(analyzer.grader.network)),
         tissue=analyzer.tissue and timed(analyzer.tissue),
+        second_look=analyzer.second_look and timed(analyzer.second_look),
     )
     for file in files:
         watched.analyze(file)

@@ -21,8 +21,9 @@ from training.grader import crops, labels
 from training.grader import train as grader
 from training.grader.network import GraderNetwork
 from training.importing import importer, masks, summary
-from training.scoring import false_alarms, grades, outlines, repeatability, tissues
+from training.scoring import false_alarms, gangrene, grades, outlines, repeatability, tissues
 from training.scoring.tables import tables
+from training.second_look import train as second_look
 from training.segmenter import train as segmenter
 from training.tissue import train as tissue
 from training.tissue.network import TissueMapper
@@ -58,6 +59,7 @@ class Part(StrEnum):
     TISSUE = "tissue"
     GRADES = "grades"
     PREVIEW = "preview"
+    GANGRENE = "gangrene"
 
 
 @app.callback()
@@ -140,6 +142,20 @@ def train_grader(data: Data, steps: Steps = 600, runs: Runs = _RUNS, models: Bas
         grader.train(network, data, kept, checkpoint, steps)
 
 
+@train.command("second-look")
+def train_second_look(
+    data: Data,
+    steps: Steps = second_look.STEPS,
+    views: Annotated[
+        int, typer.Option(min=1, help="Random views to learn from")
+    ] = second_look.VIEWS,
+    runs: Runs = _RUNS,
+) -> None:
+    """Train the second look's heads on DINOv2. On the public photos, nine folds come first."""
+    dataset.claim(runs, data)
+    second_look.train(data, runs, views, steps)
+
+
 @app.command()
 def export(
     data: Data,
@@ -163,7 +179,10 @@ def evaluate(
         Path, typer.Option(exists=True, file_okay=False, help="Exported models")
     ] = _SHIPPED,
 ) -> None:
-    """Score exported models. On the public photos, `grades` scores the folds in --runs."""
+    """Score exported models.
+
+    On the public photos, `grades` and `gangrene` score folds in --runs.
+    """
     analyzer = Analyzer.load(models)
     scores = {
         Part.OUTLINES: outlines.score(analyzer, data, split),
@@ -171,6 +190,7 @@ def evaluate(
         Part.REPEATABILITY: repeatability.score(analyzer, data, split),
         Part.TISSUE: tissues.score(analyzer, data, split),
         Part.GRADES: grades.score(analyzer, data, split, runs),
+        Part.GANGRENE: gangrene.score(analyzer, data, split, runs),
         Part.PREVIEW: preview.score(manifest.model_path(models, "preview"), data, split),
     }
     if Part.PREVIEW in parts and "preview" not in analyzer.manifest.hashes:

@@ -19,6 +19,8 @@ from training.loop import load_average
 from training.photos import Pool
 from training.pools import Pools
 from training.scoring import outlines
+from training.second_look import heads
+from training.second_look import train as second_look
 from training.tissue.network import TissueMapper
 from training.weights import write_onnx
 
@@ -50,6 +52,8 @@ def export(data: Path, runs: Path, base: Path | None, out: Path) -> Manifest:
             write_onnx(mapper, model_path(draft, "tissue"))
         if "preview" in trained:
             preview.write(runs / "preview.pt", model_path(draft, "preview"))
+        if "second_look" in trained:
+            _export_second_look(runs, model_path(draft, "second_look"))
         grades = borrowed.grades if borrowed else []
         if "grader" in trained:
             export_grader = _export_grader if dataset.is_imported(data) else _export_grader_folds
@@ -71,6 +75,11 @@ def export(data: Path, runs: Path, base: Path | None, out: Path) -> Manifest:
         for file in draft.iterdir():
             shutil.copy(file, out)
     return listed
+
+
+def _export_second_look(runs: Path, path: Path) -> None:
+    fitted = load_average(heads.Heads(), runs / "second_look.pt")
+    heads.write(fitted, second_look.backbone_path(runs), path)
 
 
 def _export_grader(data: Path, runs: Path, path: Path) -> list[int]:

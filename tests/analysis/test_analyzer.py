@@ -89,6 +89,28 @@ def test_black_toes_or_a_black_heel_are_not_passed_as_healthy(analyzer, data, pl
     assert analysis.outcome == "wound" or analysis.wagner.grade >= 3
 
 
+@pytest.mark.parametrize("number", [14, 21, 31])
+def test_gangrene_is_grade_four_or_worse(analyzer, data, number):
+    analysis = analyzer.analyze((data / f"medetec/toes/images/toes_img_{number}.jpg").read_bytes())
+    assert (analysis.wagner.grade, analysis.wagner.or_worse) == (4, True)
+    assert max(region.wagner_grade for region in analysis.regions) == 4
+
+
+@pytest.mark.parametrize("name", ["24033", "24034", "24062", "20230528_121459"])
+def test_a_rug_or_nail_varnish_is_no_wound(analyzer, data, name):
+    analysis = analyzer.analyze((data / f"no-wound/home/{name}.jpg").read_bytes())
+    assert (analysis.outcome, analysis.wagner.grade) == ("no_wound", 0)
+
+
+@pytest.mark.parametrize(
+    "name", ["iphone13-gps-gainmap.heic", "orientation-1.jpg", "pixel6-ultrahdr-p3.jpg"]
+)
+def test_a_photo_of_something_else_must_be_retaken(analyzer, data, name):
+    analysis = analyzer.analyze((data / "phone" / name).read_bytes())
+    assert (analysis.outcome, analysis.wagner, analysis.regions) == ("retake", None, [])
+    assert "no_foot" in [note.code for note in analysis.quality]
+
+
 @pytest.mark.parametrize(
     ("code", "colour"),
     [("dark", (8, 8, 8)), ("no_skin", (70, 110, 170)), ("no_skin", (60, 140, 70))],

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from solewatch.analysis.grading import Grader, painted_out, worst
+from solewatch.analysis.grading import Grader, of_open_wound, painted_out, raised, worst
 from solewatch.analysis.networks import Window
 
 RGB = np.zeros((750, 1000, 3), np.uint8)
@@ -46,10 +46,19 @@ def test_a_close_call_is_not_confident():
     assert not believing([0.02, 0.5, 0.46, 0.02]).grade(RGB).confident
 
 
-def test_an_outlined_wound_is_never_a_confident_grade_zero():
-    grader = believing([0.97, 0.01, 0.01, 0.01])
-    assert grader.grade(RGB).confident
-    assert not grader.grade_wounds(RGB, [Window(10, 10, 50, 50)])[0].confident
+@pytest.mark.parametrize("grades", [(0, 1, 2, 3), (0, 2, 3, 4)])
+def test_an_open_wound_is_never_grade_zero(grades):
+    estimate = of_open_wound(believing([0.97, 0.01, 0.01, 0.01], grades).grade(RGB))
+    assert (estimate.grade, estimate.confident, estimate.probabilities["0"]) == (1, False, 0)
+    assert sum(estimate.probabilities.values()) == pytest.approx(1)
+
+
+def test_a_grade_is_raised_but_never_lowered():
+    mild, worst_of_all = (believing([0.1, 0.9], (0, top)).grade(RGB) for top in (1, 5))
+    gangrene = raised(mild, 4, 0.8)
+    assert (gangrene.grade, gangrene.or_worse, gangrene.confident) == (4, True, True)
+    assert gangrene.probabilities == {"0": 0.02, "1": 0.18, "4": 0.8}
+    assert raised(worst_of_all, 4, 0.8) == worst_of_all
 
 
 def test_each_wound_is_graded_on_its_own_crop_and_the_worst_stands():

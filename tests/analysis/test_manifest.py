@@ -16,9 +16,9 @@ def folder(tmp_path):
     return shutil.copytree(manifest.default_folder(), tmp_path / "models")
 
 
-def test_the_shipped_models_match_and_fit_in_25_mb():
+def test_the_shipped_models_match_and_fit_in_50_mb():
     assert set(manifest.verify().analysis_hashes) == set(manifest.MODELS)
-    assert sum(file.stat().st_size for file in manifest.default_folder().iterdir()) <= 25e6
+    assert sum(file.stat().st_size for file in manifest.default_folder().iterdir()) <= 50e6
 
 
 @pytest.mark.parametrize("name", [*(f"{model}.onnx" for model in manifest.MODELS), "manifest.json"])
@@ -51,8 +51,9 @@ def relist(folder, **hashes):
     (folder / "manifest.json").write_text(json.dumps(listed))
 
 
-def test_the_tissue_model_is_optional(folder):
-    relist(folder, tissue=None)
+def test_the_tissue_model_and_the_second_look_are_optional(folder):
+    relist(folder, tissue=None, second_look=None)
+    (folder / "second_look.onnx").unlink()
     (folder / "tissue.onnx").unlink()
     analysis = Analyzer.load(folder).analyze(foot_photo(3))
     assert (analysis.outcome, analysis.tissue) == ("wound", None)

@@ -19,7 +19,7 @@ def shipped(name):
     return read_onnx(blank, path), path
 
 
-@pytest.mark.parametrize("name", manifest.MODELS)
+@pytest.mark.parametrize("name", ["segmenter", "grader", "tissue"])
 def test_training_can_go_on_from_the_shipped_weights(name):
     network, path = shipped(name)
     with torch.no_grad():

@@ -17,6 +17,7 @@ from solewatch.analysis import (
     outlining,
     plausibility,
     quality,
+    second_look,
     tissue,
 )
 from solewatch.analysis.grading import Grader
@@ -25,8 +26,9 @@ from solewatch.analysis.markers import find_markers, marker_mask
 from solewatch.analysis.networks import Network, Window
 from solewatch.analysis.outlining import WoundMap
 from solewatch.analysis.photo import Photo, Pixels, decode
-from solewatch.analysis.result import Analysis, QualityNote, Shape
+from solewatch.analysis.result import Analysis, QualityNote, Shape, Wagner
 from solewatch.analysis.scale import MarkerScale, ScaleRequest, find_scale
+from solewatch.analysis.second_look import SecondLook
 
 # Smaller wounds beyond this many are outlined and measured, but not graded.
 MAX_GRADED = 24
@@ -41,6 +43,7 @@ class Analyzer:
     grader: Grader
     tissue: Network | None
     outliner: Outliner = "network"
+    second_look: Network | None = None
 
     @classmethod
     def load(
@@ -56,7 +59,9 @@ class Analyzer:
             for name in listed.analysis_hashes
         }
         grader = Grader(loaded["grader"], listed.grades)
-        return cls(listed, loaded["segmenter"], grader, loaded.get("tissue"), outliner)
+        # A trial method is there to be compared, so no network corrects it.
+        checker = loaded.get("second_look") if outliner == "network" else None
+        return cls(listed, loaded["segmenter"], grader, loaded.get("tissue"), outliner, checker)
 
     def analyze(self, data: bytes, scale: ScaleRequest = _DEFAULT_SCALE) -> Analysis:
         """Raises `Problem` if the file is no usable photo, or the scale does not fit it."""
@@ -78,16 +83,26 @@ class Analyzer:
         under_markers = marker_mask(markers, photo.size, photo.rgb.shape)
         bare = grading.painted_out(photo.rgb, under_markers)
         found = self._map_wounds(photo.rgb, bare, under_markers)
-        if found.shows_skin is False:
-            return self._retake(photo, [*notes, quality.note("no_skin")])
+        no_skin = [quality.note("no_skin")] if found.shows_skin is False else []
+        shapes, wounds, grades = self._grade_regions(photo, bare, found)
+        look = None
+        if self.second_look and second_look.is_needed(found, grades):
+            look = SecondLook.at(self.second_look, bare)
+            if not look.shows_foot(found):
+                return self._retake(photo, [*notes, *no_skin, quality.note("no_foot")])
+            found = look.revised(found, under_markers)
+            shapes, wounds, grades = self._grade_regions(photo, bare, found)
+        elif no_skin:
+            return self._retake(photo, [*notes, *no_skin])
         if self.outliner != "network":
             notes.append(quality.note("trial_method"))
 
-        shapes = geometry.trace(found.logits, photo.size)
+        # A black toe is no open wound, yet must not pass as a healthy foot.
+        grades = list(map(grading.of_open_wound, grades)) or [self.grader.grade_frame(bare)]
+        if look:
+            grades = look.regraded(grades, wounds[:MAX_GRADED])
         found_scale, scale_notes = find_scale(photo, scale, markers, shapes)
         seen = found_scale if scale is marker else find_scale(photo, marker, markers, shapes)[0]
-        wounds = [window_of(photo, shape) for shape in shapes]
-        grades = self.grader.grade_wounds(bare, wounds[:MAX_GRADED])
         regions = [
             geometry.measure(
                 shape,
@@ -108,8 +123,7 @@ class Analyzer:
                 "outcome": "no_wound",
                 "scale": found_scale,
                 "seen_mm_per_px": seen and plausibility.mm_per_px(seen, shapes),
-                # A black toe is no open wound, yet must not pass as a healthy foot.
-                "wagner": grading.worst(grades or [self.grader.grade_frame(bare)]),
+                "wagner": grading.worst(grades),
                 "tissue": shares,
             }
         )
@@ -121,6 +135,13 @@ class Analyzer:
         from solewatch.analysis import iacmsoce
 
         return iacmsoce.map_wounds(bare, under_markers)  # a marker's edges would draw the contour
+
+    def _grade_regions(
+        self, photo: Photo, bare: Pixels, found: WoundMap
+    ) -> tuple[list[Shape], list[Window], list[Wagner]]:
+        shapes = geometry.trace(found.logits, photo.size)
+        wounds = [window_of(photo, shape) for shape in shapes]
+        return shapes, wounds, self.grader.grade_wounds(bare, wounds[:MAX_GRADED])
 
     def _outline_error(self, found: WoundMap, wound: Window) -> float | None:
         if self.outliner != "network":

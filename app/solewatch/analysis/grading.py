@@ -12,6 +12,8 @@ from solewatch.analysis.photo import Pixels
 from solewatch.analysis.result import Wagner
 
 VIEW_PX = 160
+SEVERE = 3
+GANGRENE = 4
 WORST_GRADE = 5
 
 _WOUND_SPAN = 1.5
@@ -30,11 +32,7 @@ class Grader:
         """The wounds come largest first, so a fragment takes the grade of the ulcer it lies by."""
         crops = shared_windows(wounds, lambda wound: crop_around(wound, Window.whole(rgb)))
         estimates = {crop: self.grade(rgb[crop.slices]) for crop in set(crops)}
-        # Grade 0 means intact skin, which the outline contradicts.
-        return [
-            each if each.grade else each.model_copy(update={"confident": False})
-            for each in map(estimates.__getitem__, crops)
-        ]
+        return [estimates[crop] for crop in crops]
 
     def grade_frame(self, rgb: Pixels) -> Wagner:
         """For a photo in which the segmenter, which outlines most necrosis too, found nothing."""
@@ -54,6 +52,29 @@ class Grader:
             confident=bool(chances.max() >= _CONFIDENT),
             probabilities=dict(zip(map(str, self.grades), chances.round(4).tolist(), strict=True)),
         )
+
+
+def of_open_wound(estimate: Wagner) -> Wagner:
+    """Grade 0 means intact skin, which an outline contradicts, so its chance goes to grade 1."""
+    if estimate.grade:
+        return estimate
+    chances = estimate.probabilities
+    moved = chances | {"0": 0.0, "1": round(chances["0"] + chances.get("1", 0), 4)}
+    return Wagner(grade=1, or_worse=False, confident=False, probabilities=moved)
+
+
+def raised(estimate: Wagner, grade: int, chance: float) -> Wagner:
+    """At least `grade`, or worse, which another network gives a `chance` of over a half."""
+    if estimate.grade >= grade:
+        return estimate
+    chances = {each: (1 - chance) * old for each, old in estimate.probabilities.items()}
+    chances[str(grade)] = chances.get(str(grade), 0) + chance
+    return Wagner(
+        grade=grade,
+        or_worse=True,
+        confident=chances[str(grade)] >= _CONFIDENT,
+        probabilities={each: round(chances[each], 4) for each in sorted(chances)},
+    )
 
 
 def crop_around(wound: Window, frame: Window) -> Window:

@@ -12,7 +12,7 @@ from solewatch.errors import SetupError
 
 REQUIRED = ("segmenter", "grader")
 # Those that an analysis runs. A folder may also hold a "preview" model, which phones run.
-MODELS = (*REQUIRED, "tissue")
+MODELS = (*REQUIRED, "tissue", "second_look")
 FILE_NAME = "manifest.json"
 
 _REMEDY = "Reinstall Solewatch, or export the models again."

@@ -10,6 +10,7 @@ _RETAKE = {
     "dark": "The photo is too dark. Move to a window or turn on a light, and retake it.",
     "overexposed": "The photo is too bright. Turn off the flash, avoid direct sun, and retake it.",
     "no_skin": "No skin is in view. Point the camera at the foot, and retake the photo.",
+    "no_foot": "No foot, leg or wound is in view. Fill the picture with the foot, and retake it.",
 }
 _PHOTO = {
     "low_resolution": "The photo is small. Send the camera's original, not a copy from a chat app.",

@@ -12,6 +12,7 @@ from solewatch.analysis.photo import Pixels
 SURVEY_PX = 384
 CLOSE_PX = 256
 MAX_CLOSE_VIEWS = 6
+SURELY_NOT_WOUND = -12.0
 
 _CANDIDATE_LOGIT = -2.0
 _CLOSE_SPAN = 2
@@ -19,7 +20,6 @@ _CLOSE_WEIGHT = 0.7
 # At zero, the network's outlines run about 5% large.
 _EDGE_LOGIT = 0.7
 _SURE_ABOVE_EDGE = 1.5
-_SURELY_NOT_WOUND = -12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +39,13 @@ def map_wounds(segmenter: Network, rgb: Pixels, excluded: NDArray[np.bool_]) -> 
     """Past `MAX_CLOSE_VIEWS`, the smallest candidates keep the outline that the survey gave."""
     frame = Window.whole(rgb)
     coarse, skin = segmenter(frame.view(rgb, SURVEY_PX)[None])
-    logits = _spread(coarse[0, 0], frame)
-    logits[excluded] = _SURELY_NOT_WOUND
+    logits = spread(coarse[0, 0], frame)
+    logits[excluded] = SURELY_NOT_WOUND
     if windows := _close_windows(logits):
         _look_closer(segmenter, rgb, windows, logits)
     logits -= _EDGE_LOGIT
-    logits[excluded] = _SURELY_NOT_WOUND
-    _drop_faint_patches(logits)
+    logits[excluded] = SURELY_NOT_WOUND
+    drop_faint_patches(logits)
     return WoundMap(logits, shows_skin=bool(skin[0] > 0))
 
 
@@ -60,7 +60,7 @@ def _look_closer(segmenter: Network, rgb: Pixels, windows: list[Window], logits:
         coarse = segmenter(np.asarray(cv2.flip(view, -1), np.uint8)[None])[0][0, 0, ::-1, ::-1]
         if window is windows[0]:  # for the smaller ones, a further view gains nothing measurable
             coarse = (coarse + segmenter(view[None])[0][0, 0]) / 2
-        close = _spread(coarse, window)
+        close = spread(coarse, window)
         trust, place = _fade(window, frame), window.within(reach).slices
         change[place] += trust * (close - near[place])
         trust_sum[place] += trust
@@ -82,7 +82,7 @@ def _close_windows(logits: Logits) -> list[Window]:
     return windows
 
 
-def _drop_faint_patches(logits: Logits) -> None:
+def drop_faint_patches(logits: Logits) -> None:
     """Size never counts, since many ulcers are tiny, and the strongest finding always stays."""
     box = Window(*cv2.boundingRect((logits > 0).view(np.uint8)))
     if box.span:
@@ -92,7 +92,7 @@ def _drop_faint_patches(logits: Logits) -> None:
         near[(near > 0) & ~np.isin(patches, sure)] *= -1
 
 
-def _spread(coarse: Logits, window: Window) -> Logits:
+def spread(coarse: Logits, window: Window) -> Logits:
     return np.asarray(cv2.resize(coarse, (window.width, window.height)), np.float32)
 
 

@@ -65,8 +65,8 @@ class Region(Shape):
 
 
 class Wagner(Frozen):
-    grade: int
-    or_worse: bool = Field(description="The model knows no higher grade, and cannot rule one out")
+    grade: int = Field(description="4 means that the photo looks like gangrene")
+    or_worse: bool = Field(description="The model cannot rule out a higher grade")
     confident: bool
     probabilities: dict[str, float]
 

@@ -1,0 +1,102 @@
+"""The rules that join the second look to the other models, with networks that answer as told."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from solewatch.analysis import second_look
+from solewatch.analysis.analyzer import Analyzer
+from solewatch.analysis.networks import Window
+from solewatch.analysis.outlining import WoundMap
+from solewatch.analysis.result import Wagner
+from solewatch.analysis.second_look import DEAD, LIMB, WOUND, SecondLook
+from solewatch.demo.drawing import foot_photo
+
+RGB = np.zeros((400, 400, 3), np.uint8)
+NOTHING = np.zeros((400, 400), bool)
+LEFT, RIGHT = Window(60, 180, 40, 40), Window(300, 180, 40, 40)
+
+
+def patches_of(limb=6.0, wound=-6.0, dead=-6.0):
+    return np.full((20, 20, 3), (limb, wound, dead), np.float32)
+
+
+def answering(patches, foot=6.0):
+    return lambda _: [np.float32([foot]), patches]
+
+
+def outlined(*wounds, logit=8, shows_skin=True):
+    logits = np.full((400, 400), -12, np.float32)
+    for wound in wounds:
+        logits[wound.slices] = logit
+    return WoundMap(logits, shows_skin)
+
+
+def graded(grade, severe=0.0):
+    chances = {"3": severe, str(grade): 1 - severe}
+    return Wagner(grade=grade, or_worse=False, confident=True, probabilities=chances)
+
+
+@pytest.mark.parametrize(
+    ("found", "grades", "needed"),
+    [
+        (outlined(LEFT), [graded(1)], False),
+        (outlined(LEFT), [graded(2)], False),
+        (outlined(), [], True),
+        (outlined(LEFT), [graded(0)], True),
+        (outlined(LEFT), [graded(3)], True),
+        (outlined(LEFT), [graded(2, severe=0.4)], True),
+        (outlined(LEFT, logit=1), [graded(1)], True),
+        (outlined(LEFT, RIGHT), [graded(1), graded(1)], True),
+        (outlined(LEFT, shows_skin=False), [graded(1)], True),
+    ],
+)
+def test_only_one_clear_mild_ulcer_goes_unchecked(found, grades, needed):
+    assert second_look.is_needed(found, grades) == needed
+
+
+def test_a_region_off_the_limb_is_dropped():
+    patches = patches_of(wound=0)
+    patches[:, 10:, LIMB] = -6
+    logits = SecondLook.at(answering(patches), RGB).revised(outlined(LEFT, RIGHT), NOTHING).logits
+    assert (logits[LEFT.slices] > 0).all()
+    assert not (logits[RIGHT.slices] > 0).any()
+
+
+@pytest.mark.parametrize(("dead", "kept"), [(-6, False), (6, True)])
+def test_a_region_that_is_no_wound_is_dropped_unless_the_foot_looks_dead(dead, kept):
+    look = SecondLook.at(answering(patches_of(dead=dead)), RGB)
+    assert (look.revised(outlined(LEFT), NOTHING).logits > 0).any() == kept
+
+
+def test_a_sure_wound_is_added_but_never_under_a_marker():
+    patches, marker = patches_of(), NOTHING.copy()
+    patches[8:12, :, WOUND], marker[RIGHT.slices] = 9, True
+    logits = SecondLook.at(answering(patches), RGB).revised(outlined(), marker).logits
+    assert (logits[LEFT.slices] > 0).all()
+    assert not (logits[RIGHT.slices] > 0).any()
+
+
+@pytest.mark.parametrize(("dead", "grade"), [(-3, 1), (0.8, 3), (4, 4)])
+def test_black_tissue_raises_the_wound_that_it_lies_in(dead, grade):
+    patches = patches_of()
+    patches[9:11, 15:17, DEAD] = dead
+    look = SecondLook.at(answering(patches), RGB)
+    assert [each.grade for each in look.regraded([graded(1)] * 2, [LEFT, RIGHT])] == [1, grade]
+
+
+def test_gangrene_needs_no_open_wound():
+    analyzer = replace(Analyzer.load(), second_look=answering(patches_of(dead=4)))
+    analysis = analyzer.analyze(foot_photo(0))
+    assert (analysis.outcome, analysis.regions) == ("no_wound", [])
+    assert (analysis.wagner.grade, analysis.wagner.or_worse) == (4, True)
+
+
+@pytest.mark.parametrize(
+    ("foot", "shows_skin", "shows_foot"),
+    [(-1, True, False), (1, True, True), (1, False, False), (6, False, True)],
+)
+def test_overruling_the_segmenter_on_skin_takes_more_certainty(foot, shows_skin, shows_foot):
+    look = SecondLook.at(answering(patches_of(), foot), RGB)
+    assert look.shows_foot(outlined(shows_skin=shows_skin)) == shows_foot
