@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.export import Dim
 from torch.nn import functional as F
 
-from solewatch.analysis.second_look import FRAME_PX, PATCH_PX
+from solewatch.analysis.second_look import PATCH_PX
 from training import weights
 from training.backbones import Normalise
 
@@ -19,6 +19,7 @@ NAME = "vit_small_patch14_reg4_dinov2.lvd142m"
 WIDTH = 384
 FEATURES = 2 * WIDTH
 
+_POSITIONS_PX = 280
 # The last block has lost much of the colour and texture that tell dead tissue from dark skin.
 _EARLY_BLOCKS = 6
 # This block's MLP has a few huge activations, which in 8 bits would erase all the others.
@@ -31,7 +32,7 @@ class Backbone(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.normalise = Normalise()
-        self.vit = timm.create_model(NAME, pretrained=True, img_size=FRAME_PX)
+        self.vit = timm.create_model(NAME, pretrained=True, img_size=_POSITIONS_PX)
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
         vit = self.vit

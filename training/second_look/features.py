@@ -13,26 +13,27 @@ from training.second_look.samples import Sample, Samples
 
 VIEWS_PER_FILE = 250
 
-_PATCHES_KEPT = 80
+_PATCHES_KEPT = 72
 
 Views = dict[str, NDArray[np.generic]]
 """Arrays with a row for each view."""
 
 
 def load(backbone: Network, samples: Samples, folder: Path, views: int) -> Views:
-    """Computes the files that `folder` lacks, each from its own seed."""
+    """Each photo as it is, and `views` random ones. Computes the files that `folder` lacks."""
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{start}.npz" for start in range(0, views, VIEWS_PER_FILE)]
-    for seed, path in enumerate(track(paths, "features", transient=True)):
+    for seed, path in enumerate(track([folder / "plain.npz", *paths], "features", transient=True)):
         if not path.exists():
-            write(backbone, samples, seed, path)
-    files = [np.load(path) for path in paths]
+            rng = np.random.default_rng(seed)
+            drawn = (samples.draw(rng) for _ in range(VIEWS_PER_FILE))
+            chosen = drawn if seed else map(samples.plain, samples.cases)
+            _write([_row(rng, backbone, sample) for sample in chosen], path)
+    files = [np.load(path) for path in (folder / "plain.npz", *paths)]
     return {name: np.concatenate([file[name] for file in files]) for name in files[0]}
 
 
-def write(backbone: Network, samples: Samples, seed: int, path: Path) -> None:
-    rng = np.random.default_rng(seed)
-    rows = [_row(rng, backbone, samples.draw(rng)) for _ in range(VIEWS_PER_FILE)]
+def _write(rows: list[dict[str, object]], path: Path) -> None:
     partial = path.with_suffix(".partial.npz")
     np.savez(partial, **{name: np.array([row[name] for row in rows]) for name in rows[0]})
     partial.replace(path)

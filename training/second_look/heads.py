@@ -10,7 +10,7 @@ from torch.export import Dim
 from training import weights
 from training.second_look.backbone import FEATURES, WIDTH
 
-_HIDDEN = 192
+_HIDDEN = 96
 
 
 class Heads(nn.Module):

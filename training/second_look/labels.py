@@ -18,6 +18,8 @@ TABLE = Path(__file__).with_name("labels.csv")
 FOLDS = 9
 """One for each person with gangrene in the public photos."""
 
+# Each photo costs a pass of the backbone, and those of one large set are much alike.
+_MOST_PER_POOL = 360
 _TONES = ("fair", "olive", "brown", "dark")
 
 Oval = tuple[int, ...]
@@ -72,7 +74,7 @@ def load(data: Path, drawings: Path) -> list[Case]:
     cases = {
         photo.path: Case(_uncached(photo.path), label, _person_of(photo, pool), pool)
         for pool, label in _POOL_LABELS.items()
-        for photo in photos.load(data, pool, "train")
+        for photo in photos.load(data, pool, "train")[:_MOST_PER_POOL]
     }
     held_out = {
         photo.path

@@ -16,10 +16,10 @@ from sklearn.linear_model import LogisticRegression
 from solewatch.analysis import second_look
 from solewatch.analysis.networks import Network
 from training import augment
-from training.photos import Pixels
+from training.photos import Pixels, Pool
 from training.second_look.labels import Case, Label
 
-_SEED_PHOTOS = 700
+_SEED_PHOTOS = 400
 _SEEDS_PER_PHOTO = 16
 _SURE = 0.9
 
@@ -43,6 +43,8 @@ def label(backbone: Network, cases: Sequence[Case], folder: Path) -> None:
         rgb, wound = _small(case)
         if case.label == Label.NO_FOOT:
             limb = np.zeros_like(wound)
+        elif case.source == Pool.INTACT_SKIN:
+            limb = np.full_like(wound, 255)
         else:
             patches = backbone(rgb[None])[1]
             chance = probe.predict_proba(np.concatenate(patches))[:, 1].reshape(patches.shape[:2])
@@ -80,7 +82,7 @@ def _seeds(shown: Label, rgb: Pixels, wound: Pixels) -> tuple[NDArray[np.bool_],
     height, width = wound.shape
     middle = np.zeros_like(skin)
     middle[height // 4 : -height // 4, width // 4 : -width // 4] = True
-    near = cv2.dilate(wound, np.ones((57, 57), np.uint8)) > 127
+    near = cv2.dilate(wound, np.ones((41, 41), np.uint8)) > 127
     ground = ~near & ~middle & ((red < 1.08 * blue) | (red < 25))
     return ground, (wound > 127) | (skin & (near if near.any() else middle))
 

@@ -21,15 +21,17 @@ from training.pools import drawn_scene, one_of
 from training.second_look import limbs
 from training.second_look.labels import Case, Label
 
-_WORKING_PX = 512
+_WORKING_PX = 384
 _DARK = 105
+_CRUST_LEVEL = 40
 _PAINTED = {Label.INTACT: 0.25, Label.NO_GANGRENE: 0.08}
 _ODDS = {
-    Label.GANGRENE: 3.0,
+    Label.GANGRENE: 4.5,
     Label.UNSURE: 0.3,
     Label.ESCHAR: 0.8,
     Label.INTACT: 1.5,
-    Label.VARNISH: 3.0,
+    Label.VARNISH: 2.5,
+    Label.NO_FOOT: 0.7,
 }
 
 
@@ -75,6 +77,8 @@ class Samples:
             rgb = swap_ground(rgb, limb, self.ground(rng))
         if whole_limb and rng.random() < 0.25:
             rgb = self._litter(rng, rgb, limb)
+        if whole_limb and not planes[..., 2].any() and rng.random() < 0.2:
+            rgb, planes = _cross_with_dark_band(rng, rgb, planes)
         if case.label == Label.NO_FOOT:
             rgb = drawn_scene(rng) if rng.random() < 0.25 else augment.recolour(rng, rgb)
             planes = np.zeros_like(rgb)
@@ -83,6 +87,10 @@ class Samples:
             planes = np.zeros_like(rgb)
         rgb, planes = (_close_view if rng.random() < 0.55 else _frame_view)(rng, rgb, planes)
         return Sample(case, augment.degrade(rng, augment.relight(rng, rgb)), planes, painted)
+
+    def plain(self, case: Case) -> Sample:
+        rgb = view(case.photo.rgb, FRAME_PX)
+        return Sample(case, rgb, resized(self.read(case)[1], *rgb.shape[1::-1]), painted=False)
 
     def read(self, case: Case) -> tuple[Pixels, Pixels]:
         rgb = case.photo.rgb
@@ -120,6 +128,7 @@ class Samples:
             if min(width, height) > 16:
                 core = donor[top : top + height, left : left + width]
                 core = core[height // 4 : -height // 4, width // 4 : -width // 4]
+                core = cv2.convertScaleAbs(core, alpha=min(1, _CRUST_LEVEL / (1 + core.mean())))
                 crust = cv2.copyMakeBorder(core, 0, len(rgb), 0, rgb.shape[1], cv2.BORDER_REFLECT)
                 share = np.float32(dead / 255 * rng.uniform(0.3, 0.7))
                 rgb = cv2.blendLinear(
@@ -151,6 +160,22 @@ def swap_ground(rgb: Pixels, limb: Pixels, ground: Pixels) -> Pixels:
 def darken_skin(rng: Generator, rgb: Pixels, skin: Pixels) -> Pixels:
     melanin = rng.uniform(0.3, 1) * cv2.GaussianBlur(np.float32(skin / 255), (0, 0), 2)
     return np.uint8(rgb * np.exp(-melanin[..., None] * np.float32([0.9, 1.05, 1.15])))
+
+
+def _cross_with_dark_band(rng: Generator, rgb: Pixels, planes: Pixels) -> tuple[Pixels, Pixels]:
+    """A shadow, or a strap or cuff that hides the skin. Unlike dead tissue, it runs past the limb."""
+    y, x = _pick(rng, planes[..., 0])
+    angle, span = rng.uniform(0, np.pi), max(rgb.shape)
+    along = span * np.array([np.cos(angle), np.sin(angle)])
+    start, end = (tuple(map(int, (x, y) + side * along)) for side in (-1, 1))
+    width = int(span * augment.log_uniform(rng, 0.04, 0.25)) + 1
+    band = cv2.line(np.zeros(rgb.shape[:2], np.float32), start, end, (1,), width)
+    if rng.random() < 0.5:
+        shadow = rng.uniform(0.4, 0.75) * cv2.GaussianBlur(band, (0, 0), rng.uniform(1, 6))
+        return np.uint8(rgb * (1 - shadow[..., None])), planes
+    cloth = cv2.convertScaleAbs(drawn_scene(rng), alpha=augment.log_uniform(rng, 0.1, 0.5))
+    bare = np.uint8(255 * (1 - band))
+    return swap_ground(rgb, bare, cloth), np.minimum(planes, bare[..., None])
 
 
 def _black_tissue(case: Case, rgb: Pixels, within: Pixels) -> Pixels:

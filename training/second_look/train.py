@@ -20,10 +20,10 @@ from training.second_look.heads import Heads
 from training.second_look.labels import Label
 from training.second_look.samples import Samples
 
-VIEWS = 14750
-STEPS = 1000
+VIEWS = 6000
+STEPS = 750
 
-_BATCH = 48
+_BATCH = 32
 _DROPOUT = 0.15
 # Black eschar away from the toes is like gangrene, but seldom is it.
 _ESCHAR_CHANCE = 0.3
@@ -60,17 +60,19 @@ def train(data: Path, runs: Path, views: int, steps: int) -> None:
 def fit_heads(views: Views, rows: NDArray[np.intp], steps: int, checkpoint: Path) -> Heads:
     foot, tissue = _foot_targets(views), _tissue_targets(views)
 
+    # These layers are so small that half precision only slows them, greatly so on older CPUs.
+    @torch.autocast(DEVICE.type, enabled=False)
     def batch_loss(heads: Heads, rng: Generator) -> Tensor:
         batch = rng.choice(rows, _BATCH)
         pictures, patches, has_foot, shows = (
-            torch.from_numpy(each[batch]).to(DEVICE)
+            torch.from_numpy(each[batch]).to(DEVICE).float()
             for each in (views["picture"], views["patches"], foot, tissue)
         )
         # One mask for all of a view's patches, since one for each is slow on a CPU.
-        kept = F.dropout(torch.ones_like(patches[:, :1], dtype=torch.bfloat16), _DROPOUT)
-        foot_logits, logits = heads(pictures.float(), patches.bfloat16() * kept)
+        kept = F.dropout(torch.ones_like(patches[:, :1]), _DROPOUT)
+        foot_logits, logits = heads(pictures, patches * kept)
         # Few kinds of other thing are photographed, so scrambled features stand for the rest.
-        strange = heads.foot(pictures.float()[:, rng.permutation(backbone.WIDTH)])
+        strange = heads.foot(pictures[:, rng.permutation(backbone.WIDTH)])
         # One patch can raise the alarm, so the worst of each view without gangrene counts again.
         worst = logits[..., DEAD].amax(1)
         return (
@@ -87,9 +89,8 @@ def fit_heads(views: Views, rows: NDArray[np.intp], steps: int, checkpoint: Path
 
 def _loss(logits: Tensor, targets: Tensor) -> Tensor:
     """A target that is NaN is unknown, and costs nothing."""
-    return F.binary_cross_entropy_with_logits(
-        logits.float(), targets.nan_to_num().float(), (~targets.isnan()).float()
-    )
+    known = (~targets.isnan()).float()
+    return F.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known)
 
 
 def _foot_targets(views: Views) -> NDArray[np.float32]:

@@ -20,8 +20,8 @@ from solewatch.analysis.photo import Pixels
 from solewatch.analysis.result import Wagner
 
 PATCH_PX = 14
-FRAME_PX = 280
-CLOSE_PX = 168
+FRAME_PX = 196
+CLOSE_PX = 126
 MAX_CLOSE_VIEWS = 4
 LIMB, WOUND, DEAD = range(3)
 """The network's outputs for each patch."""
