@@ -32,6 +32,8 @@ class Pool(StrEnum):
 
 
 WOUND_SETS = (Pool.WOUNDS, Pool.FOOT_CLOSE_UPS, Pool.PRESSURE_SORES)
+OTHER_CLINIC = "wsnet"
+"""Never trained on. It is too small to split, so tuning and testing both see all of it."""
 NO_WOUND_SETS = (Pool.INTACT_FEET, Pool.INTACT_SKIN, Pool.OBJECTS)
 
 _IMPORTED_POOLS: dict[Shows | None, Pool] = {
@@ -95,6 +97,8 @@ def load(data: Path, name: str, split: Split) -> list[LabelledPhoto]:
             for entry in dataset.read(data)
             if entry.split == split and _IMPORTED_POOLS.get(entry.shows) == name
         ]
+    if name == OTHER_CLINIC:
+        return [] if split == "train" else _read_folder(data / name)
     if name == Pool.WOUNDS and split == "test":
         return _read_folder(data / name / "test")
     folder = data / name / "train" if name == Pool.WOUNDS else data / name

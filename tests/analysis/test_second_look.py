@@ -11,19 +11,23 @@ from solewatch.analysis.networks import Window
 from solewatch.analysis.outlining import WoundMap
 from solewatch.analysis.result import Wagner
 from solewatch.analysis.second_look import DEAD, LIMB, WOUND, SecondLook
-from solewatch.demo.drawing import foot_photo
+from solewatch.cli.demo.drawing import foot_photo
 
 RGB = np.zeros((400, 400, 3), np.uint8)
 NOTHING = np.zeros((400, 400), bool)
 LEFT, RIGHT = Window(60, 180, 40, 40), Window(300, 180, 40, 40)
 
 
-def patches_of(limb=6.0, wound=-6.0, dead=-6.0):
-    return np.full((20, 20, 3), (limb, wound, dead), np.float32)
+def patches_of(limb=6.0, wound=-6.0, dead=-6.0, varnish=-6.0):
+    return np.full((20, 20, 4), (limb, wound, dead, varnish), np.float32)
 
 
-def answering(patches, foot=6.0):
-    return lambda _: [np.float32([foot]), patches]
+def answering(patches, foot=6.0, close=None):
+    def network(batch):
+        is_close = close is not None and batch.shape[1] == second_look.CLOSE_PX
+        return [np.float32([foot]), close if is_close else patches]
+
+    return network
 
 
 def outlined(*wounds, logit=8, shows_skin=True):
@@ -48,12 +52,13 @@ def graded(grade, severe=0.0):
         (outlined(LEFT), [graded(3)], True),
         (outlined(LEFT), [graded(2, severe=0.4)], True),
         (outlined(LEFT, logit=1), [graded(1)], True),
-        (outlined(LEFT, RIGHT), [graded(1), graded(1)], True),
+        (outlined(LEFT, RIGHT), [graded(1), graded(1)], False),
+        (outlined(LEFT, RIGHT), [graded(1), graded(0)], True),
         (outlined(LEFT, shows_skin=False), [graded(1)], True),
     ],
 )
-def test_only_one_clear_mild_ulcer_goes_unchecked(found, grades, needed):
-    assert second_look.is_needed(found, grades) == needed
+def test_only_clear_mild_ulcers_go_unchecked(found, grades, needed):
+    assert second_look.is_needed(found, [LEFT, RIGHT][: len(grades)], grades) == needed
 
 
 def test_a_region_off_the_limb_is_dropped():
@@ -68,6 +73,33 @@ def test_a_region_off_the_limb_is_dropped():
 def test_a_region_that_is_no_wound_is_dropped_unless_the_foot_looks_dead(dead, kept):
     look = SecondLook.at(answering(patches_of(dead=dead)), RGB)
     assert (look.revised(outlined(LEFT), NOTHING).logits > 0).any() == kept
+
+
+@pytest.mark.parametrize(
+    ("close", "kept"),
+    [
+        (patches_of(wound=-1), True),
+        (patches_of(wound=-1, varnish=3), False),
+        (patches_of(wound=4, varnish=3), True),
+        (patches_of(dead=4, varnish=3), True),
+    ],
+    ids=["in doubt", "varnish", "more like a wound", "more like gangrene"],
+)
+def test_a_region_on_the_limb_goes_only_on_clear_evidence(close, kept):
+    look = SecondLook.at(answering(patches_of(), close=close), RGB)
+    assert (look.revised(outlined(LEFT), NOTHING).logits > 0).any() == kept
+
+
+def test_a_region_stays_once_the_close_views_are_spent():
+    row = [Window(20 + 90 * n, 180, 10, 10) for n in range(second_look.MAX_CLOSE_VIEWS + 1)]
+    logits = SecondLook.at(answering(patches_of()), RGB).revised(outlined(*row), NOTHING).logits
+    assert sum((logits[each.slices] > 0).all() for each in row) == 1
+
+
+@pytest.mark.parametrize(("in_frame", "up_close", "grade"), [(-1, 5, 4), (2, -4, 0)])
+def test_a_suspect_toe_is_judged_from_closer_too(in_frame, up_close, grade):
+    look = SecondLook.at(answering(patches_of(dead=in_frame), close=patches_of(dead=up_close)), RGB)
+    assert look.regraded([graded(0)], [])[0].grade == grade
 
 
 def test_a_sure_wound_is_added_but_never_under_a_marker():

@@ -2,6 +2,7 @@ import pypdfium2
 import pytest
 from PIL import ExifTags, Image
 
+from solewatch.analysis.notes import note
 from testkit.harness import CALM, analysis, another_photo, circle, days_ago, jpeg, ok, refused
 from testkit.tabs import Shown, decide_latest, full_disk, tab_of
 
@@ -16,6 +17,25 @@ def test_a_result_gives_the_area_the_estimate_and_what_to_do(patient):
     assert "Wagner 3 or worse (estimate)" in shown
     assert shown.text(".advice h2") == "Seek urgent care today"
     assert shown.html.select_one("a[href='tel:5550100']")
+
+
+def test_gangrene_with_no_open_wound_is_urgent_and_says_why(patient):
+    shown = result_of(patient, patient.scan(analysis(grade=4), **CALM))
+    assert shown.text(".advice h2") == "Seek urgent care today"
+    assert "The photo looks like gangrene, which is dead tissue" in shown
+
+
+def test_a_photo_with_no_foot_says_what_to_do(patient):
+    seen = analysis(outcome="retake").model_copy(update={"quality": [note("no_foot")]})
+    shown = result_of(patient, patient.scan(seen))
+    assert "Please take it again" in shown
+    assert "No foot, leg or wound is in view" in shown
+
+
+@pytest.mark.parametrize("outlines", [[], [circle(2)]])
+def test_the_skin_is_called_unbroken_only_where_nothing_is_outlined(patient, outlines):
+    shown = result_of(patient, patient.scan(analysis(*outlines, grade=0)))
+    assert ("The skin is not broken" in shown) == (not outlines)
 
 
 @pytest.mark.parametrize(

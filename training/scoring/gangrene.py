@@ -15,12 +15,12 @@ from solewatch.analysis.result import Analysis
 from solewatch.errors import SetupError
 from training import dataset, photos
 from training.loop import load_average
-from training.photos import Split
+from training.photos import Pixels, Split
 from training.scoring.figures import Figure, figure
 from training.second_look import heads, labels, limbs, samples, train
 from training.second_look.labels import Case, Label
 
-_GROUNDS = {"black": 12, "white": 235}
+_INTACT_PER_SWAP = 3
 _HOME = "no-wound/home"
 _TOES = ("unlabelled/feet", "medetec/toes")
 
@@ -43,6 +43,7 @@ def score(analyzer: Analyzer, data: Path, split: Split, runs: Path) -> Iterator[
         grades = np.array([each.wagner.grade if each.wagner else -1 for _, each in rows])
         for label, hits in {
             "wound reported": [each.outcome == "wound" for _, each in rows],
+            "retake asked for": [each.outcome == "retake" for _, each in rows],
             "3 or worse": grades >= SEVERE,
             "4 or worse": grades >= GANGRENE,
         }.items():
@@ -61,18 +62,26 @@ def of_fold(analyzer: Analyzer, runs: Path, fold: int) -> Analyzer:
 
 
 def _score_fold(analyzer: Analyzer, data: Path, runs: Path, fold: int, results: Results) -> None:
-    for case in labels.listed(data):
+    for index, case in enumerate(labels.listed(data)):
         if case.fold != fold or not (name := _name_of(case)):
             continue
         results[name].append((case, analyzer.analyze(case.photo.path.read_bytes())))
-        rgb = case.photo.rgb
-        if case.label == Label.GANGRENE or case.label in labels.HEALTHY:
-            limb = limbs.read(train.limbs_folder(runs), case, rgb.shape[1::-1])
-            for colour, level in _GROUNDS.items():
-                moved = samples.swap_ground(rgb, limb, np.full_like(rgb, level))
-                analysis = analyzer.analyze(photos.as_jpeg(moved))
-                kind = name if case.label == Label.GANGRENE else "Intact feet"
-                results[f"{kind}, on {colour}"].append((case, analysis))
+        is_dead = case.label == Label.GANGRENE
+        if is_dead or (case.label in labels.HEALTHY and index % _INTACT_PER_SWAP == 0):
+            for change, rgb in _swapped(case, runs).items():
+                kind = name if is_dead else "Intact feet"
+                results[f"{kind}, {change}"].append((case, analyzer.analyze(photos.as_jpeg(rgb))))
+
+
+def _swapped(case: Case, runs: Path) -> dict[str, Pixels]:
+    """If a ground or a skin tone stands for an answer, these change the answer."""
+    rgb = case.photo.rgb
+    limb = limbs.read(train.limbs_folder(runs), case, rgb.shape[1::-1])
+    return {
+        "on black": samples.swap_ground(rgb, limb, np.full_like(rgb, 12)),
+        "on white": samples.swap_ground(rgb, limb, np.full_like(rgb, 235)),
+        "skin darkened": samples.darken_skin(rgb, limb, 0.9),
+    }
 
 
 def _name_of(case: Case) -> str | None:

@@ -57,6 +57,8 @@ def score(analyzer: Analyzer, data: Path, split: Split) -> Iterator[Figure]:
     yield from _summary(name, feet)
     if close_ups := outline(analyzer, data, [Pool.FOOT_CLOSE_UPS, Pool.PRESSURE_SORES], split):
         yield from _summary("Medetec", close_ups)
+    if elsewhere := outline(analyzer, data, [photos.OTHER_CLINIC], split):
+        yield from _summary("WSNet", elsewhere)
     wounded = {each.photo: each for each in feet if each.overlap[2]}
     for band, members in bands(list(wounded)).items():
         results = [wounded[photo] for photo in members]

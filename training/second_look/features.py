@@ -43,11 +43,11 @@ def _row(rng: Generator, backbone: Network, sample: Sample) -> dict[str, object]
     """Most patches are plain ground or skin, so wounds and dark parts of the limb are preferred."""
     picture, patches = backbone(sample.rgb[None])
     shares, colours = (
-        cv2.resize(each, patches.shape[1::-1], interpolation=cv2.INTER_AREA).reshape(-1, 3) / 255
+        np.concatenate(cv2.resize(each, patches.shape[1::-1], interpolation=cv2.INTER_AREA)) / 255
         for each in (sample.planes, sample.rgb)
     )
-    limb, wound, _ = shares.T
-    odds = 1 + limb + 6 * (wound > 0.05) + 4 * (limb > 0.1) * (colours[:, 1] < 0.25)
+    limb, wound, _, varnish = shares.T
+    odds = 1 + limb + 6 * (wound + varnish > 0.05) + 4 * (limb > 0.1) * (colours[:, 1] < 0.25)
     kept = rng.choice(len(odds), _PATCHES_KEPT, replace=False, p=odds / odds.sum())
     return {
         "picture": picture.astype(np.float16),

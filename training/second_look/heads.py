@@ -14,12 +14,12 @@ _HIDDEN = 96
 
 
 class Heads(nn.Module):
-    """Gives one logit for a foot in view, and logits of limb, wound and gangrene for each patch."""
+    """Gives a logit for a foot in view, and for limb, wound, gangrene and varnish in each patch."""
 
     def __init__(self) -> None:
         super().__init__()
         self.foot = nn.Sequential(nn.Linear(WIDTH, 64), nn.GELU(), nn.Linear(64, 1))
-        self.tissue = nn.Sequential(nn.Linear(FEATURES, _HIDDEN), nn.GELU(), nn.Linear(_HIDDEN, 3))
+        self.tissue = nn.Sequential(nn.Linear(FEATURES, _HIDDEN), nn.GELU(), nn.Linear(_HIDDEN, 4))
 
     def forward(self, picture: Tensor, patches: Tensor) -> tuple[Tensor, Tensor]:
         return self.foot(picture), self.tissue(patches)

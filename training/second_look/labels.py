@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from solewatch.analysis.grading import GANGRENE, SEVERE
-from solewatch.demo.drawing import foot_photo
+from solewatch.cli.demo.drawing import foot_photo
 from training import dataset, photos
 from training.dataset import Entry
 from training.photos import ImportedPhoto, LabelledPhoto, Pool, Split

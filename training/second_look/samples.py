@@ -21,7 +21,7 @@ from training.pools import drawn_scene, one_of
 from training.second_look import limbs
 from training.second_look.labels import Case, Label
 
-_WORKING_PX = 384
+_WORKING_PX = 640
 _DARK = 105
 _CRUST_LEVEL = 40
 _PAINTED = {Label.INTACT: 0.25, Label.NO_GANGRENE: 0.08}
@@ -30,8 +30,8 @@ _ODDS = {
     Label.UNSURE: 0.3,
     Label.ESCHAR: 0.8,
     Label.INTACT: 1.5,
-    Label.VARNISH: 2.5,
-    Label.NO_FOOT: 0.7,
+    Label.VARNISH: 3.5,
+    Label.NO_FOOT: 0.5,
 }
 
 
@@ -40,7 +40,7 @@ class Sample:
     case: Case
     rgb: Pixels
     planes: Pixels
-    """Limb, wound and black tissue, as the three channels of a picture."""
+    """Limb, wound, black tissue and nail varnish, as the four channels of a picture."""
     painted: bool
     """Its black tissue is painted on."""
 
@@ -68,11 +68,13 @@ class Samples:
         limb = planes[..., 0]
         whole_limb = case.label != Label.UNSURE and 0.04 < np.mean(limb > 127) < 0.75
         if limb.any() and rng.random() < 0.25:
-            rgb = darken_skin(rng, rgb, cv2.subtract(limb, planes[..., 1]))
+            rgb = darken_skin(rgb, cv2.subtract(limb, planes[..., 1]), rng.uniform(0.3, 1))
+        if planes[..., 3].any() and rng.random() < 0.6:
+            rgb = _revarnish(rng, rgb, planes[..., 3])
         painted = bool(whole_limb and rng.random() < _PAINTED.get(case.label, 0))
         if painted:
             rgb, dead = self._blacken_toes(rng, rgb, limb)
-            planes = np.dstack([limb, np.maximum(planes[..., 1], dead), dead])
+            planes = np.dstack([limb, np.maximum(planes[..., 1], dead), dead, planes[..., 3]])
         if whole_limb and rng.random() < 0.35:
             rgb = swap_ground(rgb, limb, self.ground(rng))
         if whole_limb and rng.random() < 0.25:
@@ -80,12 +82,11 @@ class Samples:
         if whole_limb and not planes[..., 2].any() and rng.random() < 0.2:
             rgb, planes = _cross_with_dark_band(rng, rgb, planes)
         if case.label == Label.NO_FOOT:
-            rgb = drawn_scene(rng) if rng.random() < 0.25 else augment.recolour(rng, rgb)
-            planes = np.zeros_like(rgb)
-        elif not self.objects and rng.random() < 0.1:
+            rgb = augment.recolour(rng, rgb)
+        if rng.random() < (0.25 if case.label == Label.NO_FOOT else 0.1 * (not self.objects)):
             rgb = drawn_scene(rng)
-            planes = np.zeros_like(rgb)
-        rgb, planes = (_close_view if rng.random() < 0.55 else _frame_view)(rng, rgb, planes)
+            planes = np.zeros((*rgb.shape[:2], 4), np.uint8)
+        rgb, planes = (_close_view if rng.random() < 0.7 else _frame_view)(rng, rgb, planes)
         return Sample(case, augment.degrade(rng, augment.relight(rng, rgb)), planes, painted)
 
     def plain(self, case: Case) -> Sample:
@@ -100,7 +101,8 @@ class Samples:
         limb = limbs.read(self.limb_masks, case, size)
         dead = _black_tissue(case, rgb, wound if case.photo.mask_path else limb)
         wound = np.maximum(wound, dead)
-        return rgb, np.dstack([np.maximum(limb, wound), wound, dead])
+        varnish = _varnish(rgb, limb) if case.label == Label.VARNISH else np.zeros_like(limb)
+        return rgb, np.dstack([np.maximum.reduce([limb, wound, varnish]), wound, dead, varnish])
 
     def ground(self, rng: Generator) -> Pixels:
         kind = rng.random()
@@ -157,8 +159,8 @@ def swap_ground(rgb: Pixels, limb: Pixels, ground: Pixels) -> Pixels:
     return cv2.blendLinear(rgb, cv2.resize(ground, limb.shape[::-1]), alpha, 1 - alpha)
 
 
-def darken_skin(rng: Generator, rgb: Pixels, skin: Pixels) -> Pixels:
-    melanin = rng.uniform(0.3, 1) * cv2.GaussianBlur(np.float32(skin / 255), (0, 0), 2)
+def darken_skin(rgb: Pixels, skin: Pixels, depth: float) -> Pixels:
+    melanin = depth * cv2.GaussianBlur(np.float32(skin / 255), (0, 0), 2)
     return np.uint8(rgb * np.exp(-melanin[..., None] * np.float32([0.9, 1.05, 1.15])))
 
 
@@ -176,6 +178,24 @@ def _cross_with_dark_band(rng: Generator, rgb: Pixels, planes: Pixels) -> tuple[
     cloth = cv2.convertScaleAbs(drawn_scene(rng), alpha=augment.log_uniform(rng, 0.1, 0.5))
     bare = np.uint8(255 * (1 - band))
     return swap_ground(rgb, bare, cloth), np.minimum(planes, bare[..., None])
+
+
+def _varnish(rgb: Pixels, limb: Pixels) -> Pixels:
+    """Spots on the limb whose colour is far from that of the skin around them."""
+    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)
+    lightness, red, _ = cv2.split(np.float32(lab) - cv2.medianBlur(lab, 51))
+    skin = np.median(lab[limb > 127], axis=0)
+    odd = (lab[..., 0] < 0.45 * skin[0]) & (lightness < -25) | (red > 16) | (lab[..., 1] < 118)
+    near = cv2.dilate(limb, np.ones((5, 5), np.uint8)) > 127
+    return cv2.morphologyEx(255 * np.uint8(odd & near), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+
+
+def _revarnish(rng: Generator, rgb: Pixels, varnish: Pixels) -> Pixels:
+    """Few people in the photos wear it, so theirs takes the colours of blood and dead tissue."""
+    colour = augment.log_uniform(rng, 25, 200) * np.float32([1, *rng.uniform(0.1, 0.7, 2)])
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    gloss = grey[..., None] - np.median(grey[varnish > 127])
+    return swap_ground(rgb, 255 - varnish, np.uint8((colour + gloss).clip(0, 255)))
 
 
 def _black_tissue(case: Case, rgb: Pixels, within: Pixels) -> Pixels:
@@ -202,9 +222,9 @@ def _frame_view(rng: Generator, rgb: Pixels, planes: Pixels) -> tuple[Pixels, Pi
 
 def _close_view(rng: Generator, rgb: Pixels, planes: Pixels) -> tuple[Pixels, Pixels]:
     """Of the wound, or of a dark or red spot that the segmenter might take for one."""
-    focus = planes[..., 2] if planes[..., 2].any() else planes[..., 1]
-    span = max(rgb.shape) * augment.log_uniform(rng, 0.15, 0.5)
-    if focus.any() and rng.random() < 0.7:
+    focus = next((planes[..., each] for each in (2, 3) if planes[..., each].any()), planes[..., 1])
+    span = max(rgb.shape) * augment.log_uniform(rng, 0.13, 0.4)
+    if focus.any() and rng.random() < 0.8:
         y, x = _pick(rng, focus)
         span = max(span, np.sqrt(np.count_nonzero(focus)) * rng.uniform(1, 3))
     else:

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from solewatch.analysis import networks
-from solewatch.analysis.second_look import DEAD, LIMB, WOUND
+from solewatch.analysis.second_look import DEAD, LIMB, VARNISH, WOUND
 from solewatch.errors import SetupError
 from training import dataset
 from training.loop import DEVICE, Schedule, fit
@@ -25,6 +25,7 @@ STEPS = 750
 
 _BATCH = 32
 _DROPOUT = 0.15
+_FILLED = 2
 # Black eschar away from the toes is like gangrene, but seldom is it.
 _ESCHAR_CHANCE = 0.3
 
@@ -81,6 +82,7 @@ def fit_heads(views: Views, rows: NDArray[np.intp], steps: int, checkpoint: Path
             + _loss(logits[..., LIMB], shows[..., LIMB])
             + 2 * _loss(logits[..., WOUND], shows[..., WOUND])
             + 4 * _loss(logits[..., DEAD], shows[..., DEAD])
+            + 4 * _loss(logits[..., VARNISH], shows[..., VARNISH])
             + 0.1 * _loss(worst, torch.where(shows[..., DEAD].amax(1) == 0, 0.0, torch.nan))
         )
 
@@ -99,7 +101,7 @@ def _foot_targets(views: Views) -> NDArray[np.float32]:
 
 
 def _tissue_targets(views: Views) -> NDArray[np.float32]:
-    limb, wound, black = np.moveaxis(np.float32(views["shares"]), 2, 0)
+    limb, wound, black, varnish = np.moveaxis(np.float32(views["shares"]), 2, 0)
     label, outlined, painted = (views[name][:, None] for name in ("label", "outlined", "painted"))
     on_limb, unsure, dead = limb > 0.05, label == Label.UNSURE, label == Label.GANGRENE
     wound_known = outlined | np.isin(label, labels.HEALTHY) | ~(on_limb | unsure)
@@ -117,4 +119,6 @@ def _tissue_targets(views: Views) -> NDArray[np.float32]:
     )
     # A dusky toe may have been left out of its limb's mask.
     limb = np.where(unsure & (limb < 0.5), np.nan, limb)
-    return np.float32(np.dstack([limb, np.where(wound_known, wound, np.nan), gangrene]))
+    # A nail or a small ulcer seldom fills a patch.
+    wound, varnish = (np.minimum(_FILLED * share, 1) for share in (wound, varnish))
+    return np.float32(np.dstack([limb, np.where(wound_known, wound, np.nan), gangrene, varnish]))

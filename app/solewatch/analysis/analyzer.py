@@ -86,7 +86,7 @@ class Analyzer:
         no_skin = [quality.note("no_skin")] if found.shows_skin is False else []
         shapes, wounds, grades = self._grade_regions(photo, bare, found)
         look = None
-        if self.second_look and second_look.is_needed(found, grades):
+        if self.second_look and second_look.is_needed(found, wounds, grades):
             look = SecondLook.at(self.second_look, bare)
             if not look.shows_foot(found):
                 return self._retake(photo, [*notes, *no_skin, quality.note("no_foot")])

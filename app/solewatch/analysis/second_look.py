@@ -1,11 +1,12 @@
-"""A larger network checks each photo that is anything but one clear, mild ulcer.
+"""A larger network checks each photo that shows anything but clear, mild ulcers.
 
 It says whether a foot is in view, where the limb ends, and whether any of it is gangrenous.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -22,30 +23,34 @@ from solewatch.analysis.result import Wagner
 PATCH_PX = 14
 FRAME_PX = 196
 CLOSE_PX = 126
-MAX_CLOSE_VIEWS = 4
-LIMB, WOUND, DEAD = range(3)
+MAX_CLOSE_VIEWS = 3
+LIMB, WOUND, DEAD, VARNISH = range(4)
 """The network's outputs for each patch."""
 
-_ORDINARY_DOUBT = 0.1
+_ORDINARY_DOUBT = 0.12
 _ORDINARY_SEVERE_CHANCE = 0.25
-_OVERRULES_NO_SKIN_LOGIT = 2.5
-_PATCHES_SCORED = 3
-_GANGRENE_LOGIT = 1.2
+_FOOT_LOGIT = 1.0
+_OVERRULES_NO_SKIN_LOGIT = 2.0
+_SUSPECT_LOGIT = -2.0
 _SEVERE_LOGIT = 0.4
+_GANGRENE_LOGIT = 1.0
 _OFF_LIMB_LOGIT = -1.5
 _SURE_WOUND_LOGIT = 1.0
+_NO_WOUND_LOGIT = -2.0
+_VARNISH_LOGIT = 0.0
 _ADDED_WEIGHT = 3.0
-_LEAST_EVIDENCE = 1.5
 _CLOSE_SPAN = 2
 _LEAST_CLOSE_SHARE = 0.2
 
 
-def is_needed(found: WoundMap, grades: Sequence[Wagner]) -> bool:
-    if not found.shows_skin or len(grades) != 1:
-        return True
-    severe = sum(p for grade, p in grades[0].probabilities.items() if int(grade) >= SEVERE)
-    mild = 0 < grades[0].grade < SEVERE and severe < _ORDINARY_SEVERE_CHANCE
-    return not mild or found.doubt(Window.whole(found.logits)) > _ORDINARY_DOUBT
+def is_needed(found: WoundMap, wounds: Sequence[Window], grades: Sequence[Wagner]) -> bool:
+    ordinary = (
+        0 < estimate.grade < SEVERE
+        and _severe_chance(estimate) < _ORDINARY_SEVERE_CHANCE
+        and found.doubt(wound) < _ORDINARY_DOUBT
+        for wound, estimate in zip(wounds, grades, strict=False)
+    )
+    return not (found.shows_skin and wounds and all(ordinary))
 
 
 def view(rgb: Pixels, side_px: int) -> Pixels:
@@ -61,6 +66,7 @@ class SecondLook:
     rgb: Pixels
     foot_logit: float
     patches: Logits
+    close_views: dict[Window, Logits] = field(default_factory=dict)
 
     @classmethod
     def at(cls, network: Network, rgb: Pixels) -> Self:
@@ -68,11 +74,16 @@ class SecondLook:
         return cls(network, rgb, foot.item(), patches)
 
     def shows_foot(self, found: WoundMap) -> bool:
-        return self.foot_logit > (0 if found.shows_skin else _OVERRULES_NO_SKIN_LOGIT)
+        return self.foot_logit > (_FOOT_LOGIT if found.shows_skin else _OVERRULES_NO_SKIN_LOGIT)
 
-    @property
+    @cached_property
     def gangrene_logit(self) -> float:
-        return float(np.sort(self.patches[..., DEAD], axis=None)[-_PATCHES_SCORED:].mean())
+        """A toe fills about one patch of the frame, so a suspect one is also seen from closer."""
+        in_frame = _highest(self.patches[..., DEAD], 2)
+        if in_frame < _SUSPECT_LOGIT:
+            return in_frame
+        _, close = self._close_view(self._most_dead)
+        return (in_frame + _highest(close[..., DEAD], 3)) / 2
 
     def revised(self, found: WoundMap, excluded: NDArray[np.bool_]) -> WoundMap:
         """Adds what is surely wound, and drops the regions that are off the limb or no wound."""
@@ -82,42 +93,70 @@ class SecondLook:
         outlining.drop_faint_patches(logits)
         _, regions, boxes, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
         # Beside black tissue, a region that is no open wound may still be dead.
-        close_views = MAX_CLOSE_VIEWS if self.gangrene_logit < _SEVERE_LOGIT else 0
+        looks_dead = self.gangrene_logit > _SEVERE_LOGIT
         for number in 1 + np.argsort(-boxes[1:, cv2.CC_STAT_AREA]):
             box = Window(*boxes[number, :4].tolist())
-            inside, near = regions[box.slices] == number, logits[box.slices]
+            inside = regions[box.slices] == number
             if wound[box.slices][inside].max() > _SURE_WOUND_LOGIT:
                 continue
-            is_false = limb[box.slices][inside].mean() < _OFF_LIMB_LOGIT
-            if close_views and not is_false:
-                close_views -= 1
-                is_false = not self._holds_up_close(box, inside, near[inside].max())
-            if is_false:
-                near[inside] = outlining.SURELY_NOT_WOUND
+            off_limb = limb[box.slices][inside].max() < _OFF_LIMB_LOGIT
+            if off_limb or (not looks_dead and self._is_false_up_close(box, inside)):
+                logits[box.slices][inside] = outlining.SURELY_NOT_WOUND
         return replace(found, logits=logits)
-
-    def _holds_up_close(self, box: Window, inside: NDArray[np.bool_], peak: float) -> bool:
-        """The segmenter's `peak` logit counts too, since this network overlooks tiny ulcers."""
-        frame = Window.whole(self.rgb)
-        window = box.widened(_CLOSE_SPAN, frame, round(_LEAST_CLOSE_SHARE * frame.span))
-        _, patches = self.network(view(self.rgb[window.slices], CLOSE_PX)[None])
-        limb, wound = (
-            outlining.spread(patches[..., each], window)[box.within(window).slices][inside]
-            for each in (LIMB, WOUND)
-        )
-        return bool(limb.mean() > _OFF_LIMB_LOGIT and wound.max() + peak / 2 > _LEAST_EVIDENCE)
 
     def regraded(self, estimates: Sequence[Wagner], wounds: Sequence[Window]) -> list[Wagner]:
         """Gangrene raises the grade of the wound most like it, or of the frame. None is lowered."""
         estimates = list(estimates)
-        if self.gangrene_logit > _SEVERE_LOGIT:
-            dead = outlining.spread(self.patches[..., DEAD], Window.whole(self.rgb))
-            index = int(np.argmax([dead[wound.slices].max() for wound in wounds] or [0]))
-            grade, least = (
-                (GANGRENE, _GANGRENE_LOGIT)
-                if self.gangrene_logit > _GANGRENE_LOGIT
-                else (SEVERE, _SEVERE_LOGIT)
-            )
-            chance = 1 / (1 + math.exp(least - self.gangrene_logit))
-            estimates[index] = grading.raised(estimates[index], grade, chance)
+        for grade, least in ((GANGRENE, _GANGRENE_LOGIT), (SEVERE, _SEVERE_LOGIT)):
+            if self.gangrene_logit > least:
+                index = int(np.argmax([self._dead[wound.slices].max() for wound in wounds] or [0]))
+                chance = 1 / (1 + math.exp(least - self.gangrene_logit))
+                estimates[index] = grading.raised(estimates[index], grade, chance)
         return estimates
+
+    @cached_property
+    def _dead(self) -> Logits:
+        return outlining.spread(self.patches[..., DEAD], Window.whole(self.rgb))
+
+    @property
+    def _most_dead(self) -> Window:
+        """The box around the pixels that come near the highest logit, and adjoin it."""
+        _, peak, _, (x, y) = cv2.minMaxLoc(self._dead)
+        _, spots, boxes, _ = cv2.connectedComponentsWithStats((self._dead > peak - 1).view(np.uint8))
+        return Window(*boxes[spots[y, x], :4].tolist())
+
+    def _is_false_up_close(self, box: Window, inside: NDArray[np.bool_]) -> bool:
+        """Once `MAX_CLOSE_VIEWS` are spent, a region that none of them holds stays."""
+        if len(self.close_views) >= MAX_CLOSE_VIEWS and not self._window_holding(box):
+            return False
+        window, patches = self._close_view(box)
+        seen = outlining.spread(patches, window)[box.within(window).slices][inside]
+        limb, wound, dead, varnish = seen.max(axis=0)
+        alarm = max(wound, dead)
+        return bool(
+            (seen[:, LIMB].mean() < _OFF_LIMB_LOGIT and alarm < _SURE_WOUND_LOGIT)
+            or alarm < _NO_WOUND_LOGIT
+            or varnish > max(alarm, _VARNISH_LOGIT)
+        )
+
+    def _close_view(self, box: Window) -> tuple[Window, Logits]:
+        frame = Window.whole(self.rgb)
+        least_px = round(_LEAST_CLOSE_SHARE * frame.span)
+        window = self._window_holding(box) or box.widened(_CLOSE_SPAN, frame, least_px)
+        if window not in self.close_views:
+            self.close_views[window] = self.network(view(self.rgb[window.slices], CLOSE_PX)[None])[1]
+        return window, self.close_views[window]
+
+    def _window_holding(self, box: Window) -> Window | None:
+        """A much wider view would lose a small ulcer, so it is not shared."""
+        frame = Window.whole(self.rgb)
+        widest = 1.5 * max(box.widened(_CLOSE_SPAN, frame).span, _LEAST_CLOSE_SHARE * frame.span)
+        return next((it for it in self.close_views if it.holds(box) and it.span <= widest), None)
+
+
+def _severe_chance(estimate: Wagner) -> float:
+    return sum(chance for grade, chance in estimate.probabilities.items() if int(grade) >= SEVERE)
+
+
+def _highest(logits: Logits, count: int) -> float:
+    return float(np.sort(logits, axis=None)[-count:].mean())
