@@ -1,7 +1,14 @@
 import numpy as np
 import pytest
 
-from solewatch.analysis.grading import Grader, of_open_wound, painted_out, raised, worst
+from solewatch.analysis.grading import (
+    Grader,
+    kept_severe,
+    of_open_wound,
+    painted_out,
+    raised,
+    worst,
+)
 from solewatch.analysis.networks import Window
 
 RGB = np.zeros((750, 1000, 3), np.uint8)
@@ -59,6 +66,13 @@ def test_a_grade_is_raised_but_never_lowered():
     assert (gangrene.grade, gangrene.or_worse, gangrene.confident) == (4, True, True)
     assert gangrene.probabilities == {"0": 0.02, "1": 0.18, "4": 0.8}
     assert raised(worst_of_all, 4, 0.8) == worst_of_all
+
+
+def test_a_wound_whose_outline_grows_keeps_a_severe_grade():
+    mild, severe = (believing([0.1, 0.9], (0, top)).grade(RGB) for top in (1, 3))
+    grown, other = Window(90, 90, 200, 200), Window(700, 500, 40, 40)
+    earlier = {Window(100, 100, 50, 50): severe, other: mild}
+    assert kept_severe([mild, mild], [grown, other], earlier, Window.whole(RGB)) == [severe, mild]
 
 
 def test_each_wound_is_graded_on_its_own_crop_and_the_worst_stands():

@@ -110,7 +110,7 @@ def test_a_sure_wound_is_added_but_never_under_a_marker():
     assert not (logits[RIGHT.slices] > 0).any()
 
 
-@pytest.mark.parametrize(("dead", "grade"), [(-3, 1), (0.8, 3), (4, 4)])
+@pytest.mark.parametrize(("dead", "grade"), [(-3, 1), (0.6, 3), (4, 4)])
 def test_black_tissue_raises_the_wound_that_it_lies_in(dead, grade):
     patches = patches_of()
     patches[9:11, 15:17, DEAD] = dead
@@ -127,8 +127,14 @@ def test_gangrene_needs_no_open_wound():
 
 @pytest.mark.parametrize(
     ("foot", "shows_skin", "shows_foot"),
-    [(-1, True, False), (1, True, True), (1, False, False), (6, False, True)],
+    [(-1, True, False), (1.8, True, True), (1.8, False, False), (6, False, True)],
 )
 def test_overruling_the_segmenter_on_skin_takes_more_certainty(foot, shows_skin, shows_foot):
     look = SecondLook.at(answering(patches_of(), foot), RGB)
     assert look.shows_foot(outlined(shows_skin=shows_skin)) == shows_foot
+
+
+@pytest.mark.parametrize(("foot", "shows_foot"), [(-1, True), (-6, False)])
+def test_a_wound_that_fills_the_frame_need_not_look_like_a_foot(foot, shows_foot):
+    look = SecondLook.at(answering(patches_of(wound=6), foot), RGB)
+    assert look.shows_foot(outlined(shows_skin=False)) == shows_foot

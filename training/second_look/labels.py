@@ -12,9 +12,11 @@ from solewatch.analysis.grading import GANGRENE, SEVERE
 from solewatch.cli.demo.drawing import foot_photo
 from training import dataset, photos
 from training.dataset import Entry
+from training.grader import labels as graded
 from training.photos import ImportedPhoto, LabelledPhoto, Pool, Split
 
 TABLE = Path(__file__).with_name("labels.csv")
+CLOSE_UPS = "wagner"
 FOLDS = 9
 """One for each person with gangrene in the public photos."""
 
@@ -83,7 +85,7 @@ def load(data: Path, drawings: Path) -> list[Case]:
         for photo in photos.load(data, pool, split)
     }
     cases |= {case.photo.path: case for case in listed(data) if case.photo.path not in held_out}
-    return [*cases.values(), *_drawn_feet(drawings)]
+    return [*cases.values(), *close_ups(data), *_drawn_feet(drawings)]
 
 
 def imported(data: Path, split: Split) -> list[Case]:
@@ -105,6 +107,14 @@ def listed(data: Path) -> list[Case]:
             tuple(tuple(map(int, oval.split())) for oval in row["ovals"].split(";") if oval),
         )
         for row in csv.DictReader(TABLE.read_text().splitlines())
+    ]
+
+
+def close_ups(data: Path) -> list[Case]:
+    """The graded crops, which teach that a wound that fills the frame is on a foot."""
+    return [
+        Case(ImportedPhoto(crop.photo.path), Label.UNSURE, f"crop-{crop.group}", CLOSE_UPS)
+        for crop in graded.load(data)
     ]
 
 

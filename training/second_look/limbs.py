@@ -17,7 +17,7 @@ from solewatch.analysis import second_look
 from solewatch.analysis.networks import Network
 from training import augment
 from training.photos import Pixels, Pool
-from training.second_look.labels import Case, Label
+from training.second_look.labels import CLOSE_UPS, Case, Label
 
 _SEED_PHOTOS = 400
 _SEEDS_PER_PHOTO = 16
@@ -43,7 +43,7 @@ def label(backbone: Network, cases: Sequence[Case], folder: Path) -> None:
         rgb, wound = _small(case)
         if case.label == Label.NO_FOOT:
             limb = np.zeros_like(wound)
-        elif case.source == Pool.INTACT_SKIN:
+        elif case.source in (Pool.INTACT_SKIN, CLOSE_UPS):
             limb = np.full_like(wound, 255)
         else:
             patches = backbone(rgb[None])[1]

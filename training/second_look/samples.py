@@ -165,7 +165,7 @@ def darken_skin(rgb: Pixels, skin: Pixels, depth: float) -> Pixels:
 
 
 def _cross_with_dark_band(rng: Generator, rgb: Pixels, planes: Pixels) -> tuple[Pixels, Pixels]:
-    """A shadow, or a strap or cuff that hides the skin. Unlike dead tissue, it runs past the limb."""
+    """A shadow, strap or cuff. Unlike dead tissue, it runs past the limb."""
     y, x = _pick(rng, planes[..., 0])
     angle, span = rng.uniform(0, np.pi), max(rgb.shape)
     along = span * np.array([np.cos(angle), np.sin(angle)])

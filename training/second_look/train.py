@@ -21,7 +21,7 @@ from training.second_look.labels import Label
 from training.second_look.samples import Samples
 
 VIEWS = 6000
-STEPS = 750
+STEPS = 1000
 
 _BATCH = 32
 _DROPOUT = 0.15

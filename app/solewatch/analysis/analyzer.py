@@ -91,7 +91,13 @@ class Analyzer:
             if not look.shows_foot(found):
                 return self._retake(photo, [*notes, *no_skin, quality.note("no_foot")])
             found = look.revised(found, under_markers)
+            earlier = {
+                wound: grade
+                for wound, grade in zip(wounds, grades, strict=False)
+                if found.logits[wound.slices].max() > 0
+            }
             shapes, wounds, grades = self._grade_regions(photo, bare, found)
+            grades = grading.kept_severe(grades, wounds, earlier, Window.whole(bare))
         elif no_skin:
             return self._retake(photo, [*notes, *no_skin])
         if self.outliner != "network":

@@ -1,6 +1,6 @@
 """Estimates the Wagner grade of each wound, or of the whole frame where none is open."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -61,6 +61,20 @@ def of_open_wound(estimate: Wagner) -> Wagner:
     chances = estimate.probabilities
     moved = chances | {"0": 0.0, "1": round(chances["0"] + chances.get("1", 0), 4)}
     return Wagner(grade=1, or_worse=False, confident=False, probabilities=moved)
+
+
+def kept_severe(
+    estimates: Sequence[Wagner],
+    wounds: Sequence[Window],
+    earlier: Mapping[Window, Wagner],
+    frame: Window,
+) -> list[Wagner]:
+    """A wider outline dilutes black tissue, so a wound keeps the severe grade of a part of it."""
+    severe = {part: estimate for part, estimate in earlier.items() if estimate.grade >= SEVERE}
+    return [
+        worst([estimate, *(severe[part] for part in severe if wound.widened(1, frame).holds(part))])
+        for estimate, wound in zip(estimates, wounds, strict=False)
+    ]
 
 
 def raised(estimate: Wagner, grade: int, chance: float) -> Wagner:

@@ -29,15 +29,17 @@ LIMB, WOUND, DEAD, VARNISH = range(4)
 
 _ORDINARY_DOUBT = 0.12
 _ORDINARY_SEVERE_CHANCE = 0.25
-_FOOT_LOGIT = 1.0
+_FOOT_LOGIT = 1.5
 _OVERRULES_NO_SKIN_LOGIT = 2.0
+_CLOSE_UP_WOUND_LOGIT = 4.5
+_CLOSE_UP_FOOT_LOGIT = -2.0
 _SUSPECT_LOGIT = -2.0
-_SEVERE_LOGIT = 0.4
-_GANGRENE_LOGIT = 1.0
+_SEVERE_LOGIT = 0.3
+_GANGRENE_LOGIT = 0.8
 _OFF_LIMB_LOGIT = -1.5
-_SURE_WOUND_LOGIT = 1.0
-_NO_WOUND_LOGIT = -2.0
-_VARNISH_LOGIT = 0.0
+_SURE_WOUND_LOGIT = 0.5
+_NO_WOUND_LOGIT = -3.0
+_VARNISH_LOGIT = -1.0
 _ADDED_WEIGHT = 3.0
 _CLOSE_SPAN = 2
 _LEAST_CLOSE_SHARE = 0.2
@@ -74,6 +76,9 @@ class SecondLook:
         return cls(network, rgb, foot.item(), patches)
 
     def shows_foot(self, found: WoundMap) -> bool:
+        """A wound that fills the frame looks little like a foot, so a sure one lowers the bar."""
+        if _highest(self.patches[..., WOUND], 3) > _CLOSE_UP_WOUND_LOGIT:
+            return self.foot_logit > _CLOSE_UP_FOOT_LOGIT
         return self.foot_logit > (_FOOT_LOGIT if found.shows_skin else _OVERRULES_NO_SKIN_LOGIT)
 
     @cached_property
@@ -122,7 +127,9 @@ class SecondLook:
     def _most_dead(self) -> Window:
         """The box around the pixels that come near the highest logit, and adjoin it."""
         _, peak, _, (x, y) = cv2.minMaxLoc(self._dead)
-        _, spots, boxes, _ = cv2.connectedComponentsWithStats((self._dead > peak - 1).view(np.uint8))
+        _, spots, boxes, _ = cv2.connectedComponentsWithStats(
+            (self._dead > peak - 1).view(np.uint8)
+        )
         return Window(*boxes[spots[y, x], :4].tolist())
 
     def _is_false_up_close(self, box: Window, inside: NDArray[np.bool_]) -> bool:
@@ -131,7 +138,7 @@ class SecondLook:
             return False
         window, patches = self._close_view(box)
         seen = outlining.spread(patches, window)[box.within(window).slices][inside]
-        limb, wound, dead, varnish = seen.max(axis=0)
+        _, wound, dead, varnish = seen.max(axis=0)
         alarm = max(wound, dead)
         return bool(
             (seen[:, LIMB].mean() < _OFF_LIMB_LOGIT and alarm < _SURE_WOUND_LOGIT)
@@ -144,7 +151,9 @@ class SecondLook:
         least_px = round(_LEAST_CLOSE_SHARE * frame.span)
         window = self._window_holding(box) or box.widened(_CLOSE_SPAN, frame, least_px)
         if window not in self.close_views:
-            self.close_views[window] = self.network(view(self.rgb[window.slices], CLOSE_PX)[None])[1]
+            self.close_views[window] = self.network(view(self.rgb[window.slices], CLOSE_PX)[None])[
+                1
+            ]
         return window, self.close_views[window]
 
     def _window_holding(self, box: Window) -> Window | None:
