@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,12 @@ from solewatch.analysis.second_look import SecondLook
 MAX_GRADED = 24
 
 _DEFAULT_SCALE = MarkerScale()
+
+
+class _Findings(NamedTuple):
+    shapes: list[Shape]
+    wounds: list[Window]
+    grades: list[Wagner]
 
 
 @dataclass(frozen=True)
@@ -83,26 +89,19 @@ class Analyzer:
         under_markers = marker_mask(markers, photo.size, photo.rgb.shape)
         bare = grading.painted_out(photo.rgb, under_markers)
         found = self._map_wounds(photo.rgb, bare, under_markers)
-        no_skin = [quality.note("no_skin")] if found.shows_skin is False else []
-        shapes, wounds, grades = self._grade_regions(photo, bare, found)
+        findings = self._findings(photo, bare, found)
         look = None
-        if self.second_look and second_look.is_needed(found, wounds, grades):
+        if self.second_look and second_look.is_needed(found, findings.wounds, findings.grades):
             look = SecondLook.at(self.second_look, bare)
-            if not look.shows_foot(found):
-                return self._retake(photo, [*notes, *no_skin, quality.note("no_foot")])
+        if absent := _absent(found, look):
+            return self._retake(photo, [*notes, *absent])
+        if look:
             found = look.revised(found, under_markers)
-            earlier = {
-                wound: grade
-                for wound, grade in zip(wounds, grades, strict=False)
-                if found.logits[wound.slices].max() > 0
-            }
-            shapes, wounds, grades = self._grade_regions(photo, bare, found)
-            grades = grading.kept_severe(grades, wounds, earlier, Window.whole(bare))
-        elif no_skin:
-            return self._retake(photo, [*notes, *no_skin])
+            findings = self._revised_findings(photo, bare, found, findings)
         if self.outliner != "network":
             notes.append(quality.note("trial_method"))
 
+        shapes, wounds, grades = findings
         # A black toe is no open wound, yet must not pass as a healthy foot.
         grades = list(map(grading.of_open_wound, grades)) or [self.grader.grade_frame(bare)]
         if look:
@@ -142,12 +141,22 @@ class Analyzer:
 
         return iacmsoce.map_wounds(bare, under_markers)  # a marker's edges would draw the contour
 
-    def _grade_regions(
-        self, photo: Photo, bare: Pixels, found: WoundMap
-    ) -> tuple[list[Shape], list[Window], list[Wagner]]:
+    def _findings(self, photo: Photo, bare: Pixels, found: WoundMap) -> _Findings:
         shapes = geometry.trace(found.logits, photo.size)
         wounds = [window_of(photo, shape) for shape in shapes]
-        return shapes, wounds, self.grader.grade_wounds(bare, wounds[:MAX_GRADED])
+        return _Findings(shapes, wounds, self.grader.grade_wounds(bare, wounds[:MAX_GRADED]))
+
+    def _revised_findings(
+        self, photo: Photo, bare: Pixels, found: WoundMap, before: _Findings
+    ) -> _Findings:
+        standing = {
+            wound: grade
+            for wound, grade in zip(before.wounds, before.grades, strict=False)
+            if found.logits[wound.slices].max() > 0
+        }
+        shapes, wounds, grades = self._findings(photo, bare, found)
+        grades = grading.kept_severe(grades, wounds, standing, Window.whole(bare))
+        return _Findings(shapes, wounds, grades)
 
     def _outline_error(self, found: WoundMap, wound: Window) -> float | None:
         if self.outliner != "network":
@@ -171,6 +180,14 @@ class Analyzer:
             tissue=None,
             models=models,
         )
+
+
+def _absent(found: WoundMap, look: SecondLook | None) -> list[QualityNote]:
+    """What the photo must show and does not. A second look has the last word on it."""
+    no_skin = [quality.note("no_skin")] if found.shows_skin is False else []
+    if look is None:
+        return no_skin
+    return [] if look.shows_foot(found) else [*no_skin, quality.note("no_foot")]
 
 
 def window_of(photo: Photo, shape: Shape) -> Window:
