@@ -102,6 +102,21 @@ def test_a_rug_or_nail_varnish_is_no_wound(analyzer, data, name):
     assert (analysis.outcome, analysis.wagner.grade) == ("no_wound", 0)
 
 
+@pytest.mark.parametrize("name", ["0451", "0457"])
+def test_a_pale_wound_that_the_segmenter_overlooks_is_outlined(analyzer, data, name):
+    analysis = analyzer.analyze((data / f"wsnet/images/{name}.jpg").read_bytes())
+    found = geometry.fill(analysis.regions, analysis.image) > 0
+    truth = np.asarray(Image.open(data / f"wsnet/masks/{name}.png")) > 0
+    assert found[truth].mean() > 0.25
+    assert analysis.wagner.grade > 0
+
+
+@pytest.mark.parametrize("name", ["120", "249", "495"])
+def test_necrosis_that_fills_the_frame_is_judged(analyzer, data, name):
+    analysis = analyzer.analyze((data / f"wagner/images/{name}.jpg").read_bytes())
+    assert (analysis.outcome, analysis.wagner.grade >= 3) == ("wound", True)
+
+
 @pytest.mark.parametrize(
     "name", ["iphone13-gps-gainmap.heic", "orientation-1.jpg", "pixel6-ultrahdr-p3.jpg"]
 )
