@@ -7,7 +7,9 @@ The outline's error is that of a colour edge, traced in the working copy, under 
 import argparse
 import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
@@ -16,12 +18,14 @@ import numpy as np
 from solewatch.analysis import geometry, quality
 from solewatch.analysis.colour import LINEAR_LIGHT
 from solewatch.analysis.distance import calibrate, fit_line
-from solewatch.analysis.markers import find_markers, marker_mask
+from solewatch.analysis.markers import find_markers, marker_mask, search_markers
 from solewatch.analysis.photo import Photo, decode
 from solewatch.analysis.result import Scale
 from solewatch.analysis.scale import DistanceScale, MarkerScale, find_scale
 from testkit import scenes
-from testkit.area_errors import BOARD, board_errors_pct, error_pct
+from testkit.area_errors import BOARD, board_errors_pct, error_pct, in_range, scale_in
+from testkit.curved_scenes import FORMS, CurvedScene, random_curved_scene
+from testkit.hindrances import HINDRANCES, hindered
 from testkit.scenes import Scene
 
 # The range finder sits this far ahead of the lens, and reads with this standard deviation.
@@ -84,8 +88,7 @@ def one_marker(count: int) -> None:
 
 
 def marker_error_pct(scene: Scene) -> float:
-    photo = decode(scenes.render(scene))
-    scale, _ = find_scale(photo, MarkerScale(), find_markers(photo), [scene.outline])
+    scale, _ = scale_in(decode(scenes.render(scene)), scene.outline)
     return error_pct(scene, scene.outline, scale)
 
 
@@ -99,6 +102,58 @@ def other_placements(count: int) -> None:
     }.items():
         rng = np.random.default_rng(2)
         report(name, [marker_error_pct(scenes.random_scene(rng, **fixed)) for _ in range(count)])
+
+
+def scored(name: str, shots: Iterable[tuple[Scene | CurvedScene, bytes]]) -> None:
+    """A photo with no scale is outside both 3% and its range, and has no part in the mean."""
+    errors, held, spreads, seconds = [], [], [], []
+    notes: Counter[str] = Counter()
+    for scene, jpeg in shots:
+        photo, wound = decode(jpeg), scene.outline
+        start = time.process_time()
+        scale, codes = scale_in(photo, wound)
+        error = error_pct(scene, wound, scale)
+        seconds.append(time.process_time() - start)
+        held.append(in_range(error, scale))
+        notes.update(codes)
+        if scale:
+            errors.append(error)
+            spreads.append(scale.area_error)
+    report(name, errors)
+    print(
+        f"    of {len(held)}: measured {len(errors) / len(held):.1%}, "
+        f"within 3% {(np.abs(errors) <= 3).sum() / len(held):.1%}, in range {np.mean(held):.1%}; "
+        f"area_error median {np.median(spreads):.3f}, 95th {np.percentile(spreads, 95):.3f}; "
+        f"median {1000 * np.median(seconds):.1f} ms of CPU; notes: {dict(notes) or 'none'}"
+    )
+
+
+def curved(count: int) -> None:
+    print("Cylinders, spheres and saddles of radius up to 150 mm, with the camera up to 30° aside")
+    for name, kind, least_radius_mm in (
+        ("C card, from 25 mm (target: mean 2%, 95th 6%)", "card", 25),
+        ("one bent marker, from 35 mm (target: mean 5%)", "bent", 35),
+        ("one stiff marker, from 35 mm", "stiff", 35),
+    ):
+        rng = np.random.default_rng(4)
+        drawn = (
+            random_curved_scene(rng, kind, form, least_radius_mm, focal=rng.uniform(0.68, 0.85))
+            for form in islice(cycle(FORMS), count)
+        )
+        scored(name, ((scene, scene.render()) for scene in drawn))
+    drawn = (random_curved_scene(rng, "card", "sphere", 150) for _ in range(count // 5))
+    level = (replace(scene, skin=replace(scene.skin, radius_mm=1e6)) for scene in drawn)
+    scored("C card on flat skin", ((scene, scene.render()) for scene in level))
+    flat = (scenes.random_scene(rng, tilt_degrees=rng.uniform(0, 30)) for _ in range(count // 3))
+    scored("one marker on flat skin", ((scene, scenes.render(scene)) for scene in flat))
+
+
+def hindrances(count: int) -> None:
+    print("One marker on flat skin, hindered (target: 95% measured within 3%)")
+    for hindrance in HINDRANCES:
+        rng = np.random.default_rng(5)
+        drawn = (scenes.random_scene(rng) for _ in range(count))
+        scored(hindrance, ((scene, hindered(scene, hindrance, rng)) for scene in drawn))
 
 
 def by_distance(count: int) -> None:
@@ -148,6 +203,15 @@ def real_photos(folder: Path) -> None:
     print(f"  markers found: {sum(map(len, found))} of {20 * len(photos)}")
 
 
+def no_markers(folder: Path) -> None:
+    photos = (decode(path.read_bytes()) for path in sorted(folder.glob("*/*.jpg")))
+    found = [search_markers(photo) for photo in photos]
+    print(
+        f"Of {len(found)} real photos with no marker, {sum(bool(it) for it, _ in found)} give one "
+        f"and {sum(bool(it) for _, it in found)} a note on one"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of public photo sets")
@@ -156,9 +220,12 @@ def main() -> None:
     cv2.setNumThreads(1)
     one_marker(options.scenes)
     other_placements(options.scenes // 8)
+    curved(options.scenes // 2)
+    hindrances(options.scenes // 2)
     by_distance(options.scenes)
     if options.data:
         real_photos(options.data / "marker-board")
+        no_markers(options.data / "no-wound")
     else:
         print("Real photos were not measured: pass --data.")
 

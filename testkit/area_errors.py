@@ -6,25 +6,38 @@ import math
 import cv2
 import numpy as np
 
-from solewatch.analysis import polygons
+from solewatch.analysis import geometry, polygons
 from solewatch.analysis.corners import from_square
-from solewatch.analysis.markers import Marker, aruco_dictionary
+from solewatch.analysis.markers import Marker, aruco_dictionary, search_markers
 from solewatch.analysis.photo import Photo
 from solewatch.analysis.result import Scale, Shape
 from solewatch.analysis.scale import MarkerScale, find_scale
-from testkit.scenes import Scene
+from testkit.curved_scenes import CurvedScene
+from testkit.scenes import TWELVE_MP, Scene
 
 BOARD = MarkerScale(side_mm=37.5, dictionary="DICT_6X6_1000")
 BOARD_PITCH_MM = 42.5
 BOARD_COLUMNS = 4
 
 
-def error_pct(scene: Scene, shape: Shape | None, scale: Scale | None) -> float:
+def error_pct(scene: Scene | CurvedScene, shape: Shape | None, scale: Scale | None) -> float:
     """Signed. A scene that gives no area counts as 100% off."""
     if shape is None or scale is None:
         return 100
-    area_mm2 = polygons.area(polygons.project(scale.to_mm, shape.outline))
-    return area_mm2 / scene.area_cm2 - 100
+    region = geometry.measure(shape, id=1, image=TWELVE_MP, scale=scale, outline_error=0)
+    return 100 * region.area_cm2 / scene.area_cm2 - 100
+
+
+def in_range(error_pct: float, scale: Scale | None) -> bool:
+    """Whether the scale's own 90% range, with nothing added for the outline, holds the truth."""
+    return scale is not None and abs(math.log1p(error_pct / 100)) <= 1.645 * scale.area_error
+
+
+def scale_in(photo: Photo, wound: Shape, side_mm: float = 20) -> tuple[Scale | None, list[str]]:
+    """The marker's scale at a known outline, and the codes of the notes."""
+    markers, faults = search_markers(photo)
+    scale, notes = find_scale(photo, MarkerScale(side_mm=side_mm), markers, [wound])
+    return scale, [note.code for note in faults + notes]
 
 
 def board_errors_pct(photo: Photo, markers: list[Marker]) -> list[float]:

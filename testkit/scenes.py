@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -20,8 +21,10 @@ SIDE_MM = 20
 TWELVE_MP = ImageSize(width=4032, height=3024)
 SKIN_TONES = ((232, 190, 170), (198, 150, 118), (141, 96, 70), (84, 58, 46))
 WOUND_RGB = (170, 25, 35)
+PAPER, INK = 0.8, 0.04
 
 _SUPERSAMPLING = 4
+_DOTS_PER_CELL = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +45,21 @@ class Scene:
     skin: tuple[int, int, int] = SKIN_TONES[1]
     first_code: int = 0
     size: ImageSize = TWELVE_MP
+    focal: float = 0.75  # in long sides: a phone's main lens (26 mm equivalent)
+    edges: tuple[float, ...] = (CARD_EDGE,) * 4  # the white edge on each side, in marker sides
 
-    def to_pixels(self, lift_mm: float = 0) -> Floats:
-        """A pinhole camera with the view of a phone's main lens (26 mm equivalent)."""
+    def camera(self) -> Floats:
+        """The 3×4 matrix of a pinhole camera. The wound's plane is z = 0, and z points away."""
         width, height = self.size.width, self.size.height
-        focal_px = 0.75 * max(width, height)
+        focal_px = self.focal * max(width, height)
         lens = np.array([[focal_px, 0, width / 2], [0, focal_px, height / 2], [0, 0, 1]])
         axis = np.array([math.cos(self.tilt_direction), math.sin(self.tilt_direction), 0])
         turn = cv2.Rodrigues(axis * math.radians(self.tilt_degrees))[0]
-        origin = turn @ (-self.aim[0], -self.aim[1], -lift_mm) + (0, 0, self.distance_mm)
-        return lens @ np.column_stack([turn[:, :2], origin])
+        origin = turn @ (-self.aim[0], -self.aim[1], 0) + (0, 0, self.distance_mm)
+        return lens @ np.column_stack([turn, origin])
+
+    def to_pixels(self, lift_mm: float = 0) -> Floats:
+        return self.camera() @ [[1, 0, 0], [0, 1, 0], [0, 0, -lift_mm], [0, 0, 1]]
 
     def marker_to_pixels(self, index: int) -> Floats:
         x, y, turn = self.markers[index]
@@ -104,42 +112,61 @@ def random_scene(rng: np.random.Generator, markers: int = 1, **fixed: float) -> 
         x, y = beside(wound, direction, turn)
         along = turn + round((direction - turn) / (math.pi / 2) + 1) * math.pi / 2
         step = SIDE_MM * (1 + 2 * CARD_EDGE) * np.array([math.cos(along), math.sin(along)])
-        drawn = {
-            "distance_mm": rng.uniform(150, 500),
-            "tilt_degrees": rng.uniform(0, 45),
-            "tilt_direction": rng.uniform(0, 2 * math.pi),
-            "aim": tuple(rng.normal((x / 2, y / 2), 15)),
-            "blur_px": rng.uniform(0.7, 2.5),
-            "noise": rng.uniform(1, 5),
-            "jpeg_quality": int(rng.integers(75, 96)),
-            "exposure": rng.uniform(0.4, 1.3),
-            "skin": SKIN_TONES[rng.integers(len(SKIN_TONES))],
-            "first_code": int(rng.integers(50)),
-        }
         card = tuple((x + n * step[0], y + n * step[1], turn) for n in range(markers))
-        scene = Scene(wound, card, **drawn | fixed)
-        low, high = scene.bounds()
-        if (low > 20).all() and (high < (scene.size.width - 20, scene.size.height - 20)).all():
+        scene = Scene(wound, card, **random_photography(rng, (x / 2, y / 2)) | fixed)
+        if in_frame(scene, *scene.bounds()):
             return scene
 
 
-def render(scene: Scene) -> bytes:
-    """Blur in linear light, then the sRGB curve, noise and JPEG. Only the subject is drawn."""
+def random_photography(rng: np.random.Generator, middle: tuple[float, float]) -> dict:
+    return {
+        "distance_mm": rng.uniform(150, 500),
+        "tilt_degrees": rng.uniform(0, 45),
+        "tilt_direction": rng.uniform(0, 2 * math.pi),
+        "aim": tuple(rng.normal(middle, 15)),
+        "blur_px": rng.uniform(0.7, 2.5),
+        "noise": rng.uniform(1, 5),
+        "jpeg_quality": int(rng.integers(75, 96)),
+        "exposure": rng.uniform(0.4, 1.3),
+        "skin": SKIN_TONES[rng.integers(len(SKIN_TONES))],
+        "first_code": int(rng.integers(50)),
+    }
+
+
+def in_frame(scene: Scene, low: Floats, high: Floats) -> bool:
+    return (low > 20).all() and (high < (scene.size.width - 20, scene.size.height - 20)).all()
+
+
+def render(scene: Scene, spoil: Callable[[np.ndarray, Floats], None] | None = None) -> bytes:
+    """`spoil` may change the light, and is given the pixel of its top-left corner."""
+    light, origin = bare_skin(scene, scene.outline, *scene.bounds(), margin_px=160 if spoil else 16)
+    for index in range(len(scene.markers)):
+        _draw_card(light, scene, index, origin)
+    if spoil:
+        spoil(light, origin)
+    return photographed(scene, light, origin)
+
+
+def bare_skin(
+    scene: Scene, wound: Shape, low: Floats, high: Floats, margin_px: int = 16
+) -> tuple[np.ndarray, np.ndarray]:
+    """The wound in linear light, and where that patch starts. Only the subject is drawn."""
     full = (scene.size.width, scene.size.height)
-    low, high = scene.bounds()
-    left, top = np.clip(low - 16, 0, full).astype(int)
-    right, bottom = np.clip(high + 16, 0, full).astype(int)
-    patch = ImageSize(width=right - left, height=bottom - top)
-    outline = polygons.to_ring(np.array(scene.outline.outline) - (left, top))
+    origin = np.clip(low - margin_px, 0, full).astype(int)
+    width, height = np.clip(high + margin_px, 0, full).astype(int) - origin
+    inside = Shape(outline=polygons.to_ring(np.array(wound.outline) - origin))
     palette = np.repeat(LINEAR_LIGHT[np.array([scene.skin])], 256, axis=0)
     palette[255] = LINEAR_LIGHT[list(WOUND_RGB)]
-    light = np.take(palette, fill([Shape(outline=outline)], patch), axis=0)
-    for index in range(len(scene.markers)):
-        _draw_card(light, scene, index, (left, top))
-    light = cv2.GaussianBlur(light, (0, 0), scene.blur_px)
+    return np.take(palette, fill([inside], ImageSize(width=width, height=height)), axis=0), origin
 
-    pixels = np.tile(_encoded(np.tile(palette[:1], (full[0], 1)), scene.exposure), (full[1], 1, 1))
-    pixels[top:bottom, left:right] = _encoded(light, scene.exposure)
+
+def photographed(scene: Scene, light: np.ndarray, origin: np.ndarray) -> bytes:
+    """Blur in linear light, then the sRGB curve, noise and JPEG."""
+    light = cv2.GaussianBlur(light, (0, 0), scene.blur_px)
+    row = np.tile(LINEAR_LIGHT[np.array([scene.skin])], (scene.size.width, 1))
+    pixels = np.tile(_encoded(row, scene.exposure), (scene.size.height, 1, 1))
+    (left, top), (height, width) = origin, light.shape[:2]
+    pixels[top : top + height, left : left + width] = _encoded(light, scene.exposure)
     grain = _grain(pixels.shape)
     pixels = cv2.addWeighted(pixels, 1, grain, scene.noise / 32, -4 * scene.noise)
     jpeg = io.BytesIO()
@@ -147,20 +174,21 @@ def render(scene: Scene) -> bytes:
     return jpeg.getvalue()
 
 
-def _draw_card(light: np.ndarray, scene: Scene, index: int, origin: tuple[int, int]) -> None:
+def _draw_card(light: np.ndarray, scene: Scene, index: int, origin: np.ndarray) -> None:
     card = scene.square(index, CARD_EDGE) - origin
     left, top = np.clip(card.min(axis=0) - 1, 0, None).astype(int)
     right, bottom = (card.max(axis=0) + 2).astype(int)
     under = light[top:bottom, left:right]
     size = under.shape[1::-1]
     cells = cells_of(aruco_dictionary(DEFAULT_DICTIONARY), (scene.first_code + index) % 50)
-    side = 2 * len(cells)
-    edge = round(CARD_EDGE * side)
-    white = np.pad(cells.repeat(2, axis=0).repeat(2, axis=1), edge, constant_values=True)
-    printed = np.dstack([np.where(white, 0.8, 0.04), np.ones(white.shape)]).astype(np.float32)
+    side = _DOTS_PER_CELL * len(cells)
+    edges = np.multiply(scene.edges, side).round().astype(int).reshape(2, 2)
+    dots = cells.repeat(_DOTS_PER_CELL, axis=0).repeat(_DOTS_PER_CELL, axis=1)
+    white = np.pad(dots, edges, constant_values=True)
+    printed = np.dstack([np.where(white, PAPER, INK), np.ones(white.shape)]).astype(np.float32)
 
     # OpenCV puts a pixel's centre at whole numbers, half a pixel from ours.
-    from_print = np.array([[1, 0, 0.5 - edge], [0, 1, 0.5 - edge], [0, 0, side]])
+    from_print = np.array([[1, 0, 0.5 - edges[1, 0]], [0, 1, 0.5 - edges[0, 0]], [0, 0, side]])
     to_fine = np.diag([_SUPERSAMPLING, _SUPERSAMPLING, 1.0])
     to_fine[:2, 2] = -_SUPERSAMPLING * np.add(origin, (left, top)) - 0.5
     warp = to_fine @ scene.marker_to_pixels(index) @ from_print
@@ -171,7 +199,8 @@ def _draw_card(light: np.ndarray, scene: Scene, index: int, origin: tuple[int, i
 
 
 def _encoded(light: np.ndarray, exposure: float) -> np.ndarray:
-    curve = np.interp(np.arange(8192) / 8191 * exposure, LINEAR_LIGHT, np.arange(256))
+    """Glare may be up to eight times as bright as white."""
+    curve = np.interp(np.arange(2**16) / 8191 * exposure, LINEAR_LIGHT, np.arange(256))
     return curve.round().astype(np.uint8)[(light * 8191 + 0.5).astype(np.uint16)]
 
 

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
-from solewatch.analysis.markers import find_markers, marker_mask
+from solewatch.analysis.markers import find_markers, marker_mask, search_markers
 from solewatch.analysis.photo import decode
 from solewatch.analysis.result import ImageSize
 from testkit import area_errors, scenes
+from testkit.hindrances import HINDRANCES, hindered
 from testkit.photos import encode, marker_card, turned
 
 SMALL = ImageSize(width=1600, height=1200)
@@ -91,6 +92,45 @@ def test_a_shadow_across_the_card_does_little_harm():
     shaded = Image.fromarray((pixels * shade[..., None]).astype(np.uint8))
     (marker,) = find_markers(decode(encode(shaded)))
     assert corner_error_px(marker, square(230, 130, 120)) < 0.2
+
+
+@pytest.mark.parametrize("hindrance", HINDRANCES)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_hindered_marker_still_measures(hindrance, seed):
+    rng = np.random.default_rng(seed)
+    scene = scenes.random_scene(rng, size=SMALL, distance_mm=200, blur_px=1)
+    scale, _ = area_errors.scale_in(decode(hindered(scene, hindrance, rng)), scene.outline)
+    assert abs(area_errors.error_pct(scene, scene.outline, scale)) < 3
+
+
+@pytest.mark.parametrize(
+    ("colour", "left"), [((170, 120, 95), 344), ((170, 120, 95), 331), ("white", 344)]
+)
+def test_a_marker_that_has_lost_a_whole_side_is_not_used_and_says_why(colour, left):
+    picture = pasted(marker_card(6))
+    ImageDraw.Draw(picture).rectangle((left, 100, 400, 280), fill=colour)
+    markers, notes = search_markers(decode(encode(picture)))
+    assert (markers, [note.code for note in notes]) == ([], ["marker_covered"])
+
+
+def test_a_marker_that_glare_has_burnt_away_says_so():
+    rows, columns = np.mgrid[:480, :640][..., None]
+    glare = 400 * np.exp(-((columns - 290) ** 2 + (rows - 190) ** 2) / 50**2)
+    pixels = (np.asarray(pasted(marker_card(6))) + glare).clip(0, 255).astype(np.uint8)
+    markers, notes = search_markers(decode(encode(Image.fromarray(pixels))))
+    assert (markers, [note.code for note in notes]) == ([], ["marker_glare"])
+
+
+@pytest.mark.parametrize("dictionary", ["DICT_5X5_100", "DICT_6X6_100", "DICT_7X7_100"])
+def test_another_dictionarys_marker_does_not_pass_for_a_damaged_one(dictionary):
+    for code in range(0, 100, 9):
+        card = marker_card(6, dictionary=dictionary, code=code)
+        assert find_markers(decode(encode(pasted(card)))) == []
+
+
+def test_real_photos_without_a_marker_give_none(data):
+    for path in sorted((data / "no-wound").glob("*/*.jpg"))[::15]:
+        assert find_markers(decode(path.read_bytes())) == []
 
 
 def test_only_the_chosen_dictionary_is_read():

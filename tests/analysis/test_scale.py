@@ -21,7 +21,7 @@ from solewatch.analysis.scale import (
 )
 from solewatch.errors import Problem
 from testkit import scenes
-from testkit.area_errors import BOARD, error_pct
+from testkit.area_errors import BOARD, error_pct, scale_in
 from testkit.photos import encode, marker_card
 from testkit.scenes import Scene
 
@@ -31,17 +31,15 @@ SCENE = Scene(WOUND, ((33, 0, 0.2),), distance_mm=200, tilt_degrees=25, size=SIZ
 
 
 def scale_of(scene, side_mm=20):
-    photo = decode(scenes.render(scene))
-    request = MarkerScale(side_mm=side_mm)
-    scale, notes = find_scale(photo, request, find_markers(photo), [scene.outline])
-    return scale, [note.code for note in notes]
+    return scale_in(decode(scenes.render(scene)), scene.outline, side_mm)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_tilted_12_megapixel_photo_is_measured_within_a_percent(seed):
     scene = scenes.random_scene(np.random.default_rng(seed), tilt_degrees=40)
     scale, codes = scale_of(scene)
-    assert (scale.method, codes) == ("marker", [])
+    assert scale.surface is None
+    assert set(codes) <= {"curve_unseen"}
     assert abs(error_pct(scene, scene.outline, scale)) < 1
 
 

@@ -22,7 +22,7 @@ from solewatch.analysis import (
 )
 from solewatch.analysis.grading import Grader
 from solewatch.analysis.manifest import Manifest
-from solewatch.analysis.markers import find_markers, marker_mask
+from solewatch.analysis.markers import marker_mask, search_markers
 from solewatch.analysis.networks import Network, Window
 from solewatch.analysis.outlining import WoundMap
 from solewatch.analysis.photo import Photo, Pixels, decode
@@ -85,7 +85,7 @@ class Analyzer:
         if quality.needs_retake(notes):
             return self._retake(photo, notes)
 
-        markers = find_markers(photo, marker.dictionary)
+        markers, marker_faults = search_markers(photo, marker.dictionary)
         under_markers = marker_mask(markers, photo.size, photo.rgb.shape)
         bare = grading.painted_out(photo.rgb, under_markers)
         found = self._map_wounds(photo.rgb, bare, under_markers)
@@ -108,6 +108,8 @@ class Analyzer:
             grades = look.regraded(grades, wounds[:MAX_GRADED])
         found_scale, scale_notes = find_scale(photo, scale, markers, shapes)
         seen = found_scale if scale is marker else find_scale(photo, marker, markers, shapes)[0]
+        if shapes and found_scale is None and isinstance(scale, MarkerScale):
+            scale_notes += marker_faults
         regions = [
             geometry.measure(
                 shape,

@@ -3,73 +3,176 @@
 Blur, glare and spreading ink move every black edge the same way, so the outer square alone looks
 too small or too large. The edges inside the pattern face both ways, which lets the fit measure
 that shift and take it out. Only the outer square sets the size: many programs print a marker's
-cells unevenly, so each inner line may sit a little off its place.
+cells unevenly, so each inner line may sit a little off its place. A bend moves the lines too, but
+smoothly, and so the fit can tell the two apart.
 """
 
+import math
 import statistics
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from solewatch.analysis import polygons
-from solewatch.analysis.colour import LINEAR_LIGHT
+from solewatch.analysis.edges import Cells, Edges, Patch, SeenEdges, locate, px_across
 from solewatch.analysis.photo import Pixels
 from solewatch.analysis.polygons import Floats
 
 SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float64)
-
-_ALONG_CELLS = np.linspace(-0.25, 0.25, 5)
-_MAX_CELL_PX = 24
-_MIN_SEEN = 0.8
-_MAX_SCATTER_CELLS = 0.08
-_LEAST_SCATTER_PX = 0.02
-_ROUNDS = 3
+# A bend is a cubic warp that leaves the corners in place: six terms, for each of x and y.
+NO_BEND = np.zeros((6, 2))
 # What the fit expects before it looks, as standard deviations.
+SHIFT_PX = 0.3
+EVEN_CELLS = 0.006
 _UNEVEN_CELLS = 0.1
-_SHIFT_PX = 0.3
 _UNEQUAL_SHIFT_PX = 0.05  # between the marker's two axes
+_GLARE_SHIFT_PX = 1
+_BEND_SIDES = np.array([0.03, 0.03, 0.006, 0.006, 0.006, 0.006])
+
+_MIN_SEEN = 0.7
+_MAX_UNEVEN_CELLS = 0.15
+_MIN_SIDE_SEEN = 0.25
+_MIN_RECOGNISED = 0.45
+_MAX_SCATTER_CELLS = 0.05
+_ON_ITS_LINE_CELLS = 0.12
+_LEAST_SCATTER_PX = 0.02
+_SETTLED_CELLS = 0.05
+_MAX_ROUNDS = 5
+_BENT_LOG_ODDS = 6
+_DOTS_PER_CELL = 10
+_NUDGE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class _Edges:
-    """The sides of cells that part black from white, in units of the marker's side."""
+class Fit:
+    corners: Floats
+    error_px: float
+    edges: SeenEdges
+    bent: bool
+    bend: Floats
 
-    middles: Floats
-    to_white: Floats
-    line_moves: Floats  # how far towards white each edge goes when an inner line strays by one sd
+    @property
+    def share_seen(self) -> float:
+        return float((self.edges.weights > 0).mean())
 
 
-def refine(grey: Pixels, rough: Floats, white: NDArray[np.bool_]) -> tuple[Floats, float] | None:
-    """The corners and their standard error, or None if the photo does not show this pattern.
+@dataclass(frozen=True, eq=False)
+class _Solution:
+    values: Floats
+    covariance: Floats
+    residuals: Floats
+    weights: Floats
+    scatter: float
 
-    `white` holds the marker's cells, border included; `rough` starts at its top-left corner.
+    def surprise(self, seen: NDArray[np.bool_], scatter: float) -> float:
+        """Minus the log of the evidence for this model, up to a constant."""
+        misfit = 4.5 * np.log1p((self.residuals[seen] / (3 * scatter)) ** 2).sum()
+        freedom = np.linalg.slogdet(self.covariance[8:, 8:] * scatter**2)[1]
+        return float(misfit + (self.values[8:] @ self.values[8:] - freedom) / 2)
+
+
+def refine(grey: Pixels, rough: Floats, white: Cells, bend: Floats = NO_BEND) -> Fit | str | None:
+    """The fit, the code of a note if only part of the pattern shows, or None if it is not there.
+
+    `rough` starts at the pattern's top-left corner.
     """
     cell_px = polygons.edge_lengths(rough).max() / len(white)
-    light, origin, step = _patch(grey, rough, cell_px)
-    corners = (rough - origin) / step
-    edges = _edges_of(white)
-    samples = int(np.clip(1.5 * cell_px / step, 12, 36))
-    cell = 1 / len(white)
-    reach = cell / 2
-    for _ in range(_ROUNDS):
-        shifts, contrast, width = _measure(light, corners, edges, cell, reach, samples)
-        # Keep close to a sharp edge, so that a shadow falling across the card counts for little.
-        reach = min(cell / 2, 1.5 * width + 0.05 * cell)
-        seen = contrast > 0.1 * max(_upper_quartile(contrast), 1e-4)
-        if seen.mean() < _MIN_SEEN:
+    patch = Patch.around(grey, rough, cell_px)
+    edges = Edges.of(white)
+    corners = rough
+    for round_ in range(_MAX_ROUNDS):
+        expected, across, along = _frames(corners, edges, bend)
+        shifts, seen, pallor = locate(patch, expected, across, along)
+        if seen.mean() < _MIN_RECOGNISED:
             return None
-        move, scatter, error = _solve(corners, edges, shifts, seen)
-        if not np.abs(move).max() < cell_px / step:
+        pixels = expected + across * shifts[:, None]
+        px_per_side = px_across(across, along) / edges.cell / patch.step
+        design, shifts_px, at_corners = _linearised(corners, edges, pixels, px_per_side)
+        # Where glare burns the paper out, an edge moves further into the ink.
+        design = np.column_stack([design, _GLARE_SHIFT_PX * (pallor - pallor[seen].min())])
+        bends = _bend_terms(edges.middles)[..., None] * edges.to_white[:, None]
+        bends = (bends * _BEND_SIDES[:, None]).reshape(len(bends), -1) * px_per_side[:, None]
+        strays = edges.line_moves * px_per_side[:, None]
+        curved = _solve(np.hstack([design, EVEN_CELLS * strays, bends]), shifts_px, seen)
+        move = (at_corners @ curved.values[:8]).reshape(4, 2)
+        if not np.abs(move).max() < cell_px:
             return None
-        corners = corners + move
-    if scatter * step > _MAX_SCATTER_CELLS * cell_px:
-        return None
-    return corners * step + origin, error * step
+        start, corners = corners, corners + move
+        bend = curved.values[-NO_BEND.size :].reshape(-1, 2) * _BEND_SIDES[:, None]
+        if round_ and np.abs(move).max() < _SETTLED_CELLS * cell_px:
+            break
+
+    flat = _solve(np.hstack([design, _UNEVEN_CELLS * strays]), shifts_px, seen)
+    scatter = min(flat.scatter, curved.scatter)
+    to_beat = curved.surprise(seen, scatter) + _BENT_LOG_ODDS
+    bent = flat.surprise(seen, scatter) > to_beat
+    if bent:
+        even = _solve(np.hstack([design, EVEN_CELLS * strays]), shifts_px, seen)
+        bent = even.surprise(seen, scatter) > to_beat
+    best = curved if bent else flat
+    in_place = seen & (np.abs(best.residuals) * patch.step < _ON_ITS_LINE_CELLS * cell_px)
+    tidy = best.scatter * patch.step <= _MAX_SCATTER_CELLS * cell_px
+    inner, least_side = edges.shares(in_place)
+    if not tidy or min(in_place.mean(), inner) < _MIN_SEEN or least_side < _MIN_SIDE_SEEN:
+        recognised = tidy and min(in_place.mean(), inner) >= _MIN_RECOGNISED
+        return _fault(patch, expected, across, seen, in_place) if recognised else None
+    stray_cells = _UNEVEN_CELLS * np.abs(flat.values[design.shape[1] :]).max()
+    if not bent and stray_cells > max(_MAX_UNEVEN_CELLS, 1 / cell_px):
+        return "marker_covered"  # something straight hides one side, or it was cut off
+    # Should the bend prove too slight to use, the plane through these corners serves.
+    plane = flat if flat.scatter < 3 * best.scatter else best
+    variance = np.trace(at_corners @ plane.covariance[:8, :8] @ at_corners.T) / 8
+    return Fit(
+        start + (at_corners @ plane.values[:8]).reshape(4, 2),
+        plane.scatter * math.sqrt(variance),
+        SeenEdges(edges, pixels, best.weights * in_place, px_per_side),
+        bent,
+        bend if bent else NO_BEND,
+    )
 
 
-def shows_shift(white: NDArray[np.bool_]) -> bool:
+def stray_edges(grey: Pixels, fit: Fit, white: Cells) -> float:
+    """The length, in cells, of sharp edges where the pattern has none: signs of another pattern."""
+    cell_px = polygons.edge_lengths(fit.corners).max() / len(white)
+    dots = len(white) * _DOTS_PER_CELL
+    grid = (np.indices((dots, dots))[::-1].reshape(2, -1).T + 0.5) / dots
+    shown = Patch.around(grey, fit.corners, cell_px).at(warp(fit.corners, grid, fit.bend))
+    printed = white.repeat(_DOTS_PER_CELL, axis=0).repeat(_DOTS_PER_CELL, axis=1)
+    # The second of each pair is turned, so that edges are looked for along both axes.
+    shown = shown.reshape(dots, dots)
+    shown, printed = np.vstack([shown, shown.T]), np.vstack([printed, printed.T])
+    steps = np.abs(shown[:, 2:] - shown[:, :-2])
+    due = printed[:, 2:] != printed[:, :-2]
+    crests = (steps >= np.roll(steps, 1, axis=1)) & (steps > np.roll(steps, -1, axis=1))
+    near = cv2.dilate(due.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    stray = crests & ~near & (steps > 0.75 * np.quantile(steps[due], 0.75))
+    return float(stray[:, 1:-1].sum() / _DOTS_PER_CELL)
+
+
+def trace_all(grey: Pixels, roughs: Floats, white: Cells) -> list[SeenEdges | None]:
+    """The edges of many small copies of one pattern, at a fraction of `refine`'s cost."""
+    edges = Edges.of(white)
+    # Both sides of the border, at every other cell, are enough to place a small square.
+    outward = np.abs(((edges.middles - 0.5) * edges.to_white).sum(axis=1)) / edges.cell
+    along_cells = (edges.middles * np.abs(edges.to_white[:, ::-1])).sum(axis=1) // edges.cell
+    edges = edges.only((outward > len(white) / 2 - 1.5) & (along_cells % 2 == (outward < 2)))
+    cell_px = max(polygons.edge_lengths(rough).max() for rough in roughs) * edges.cell
+    patch = Patch.around(grey, roughs.reshape(-1, 2), cell_px)
+    pixels, across, along = (it.reshape(-1, 2) for it in _frames(roughs, edges, NO_BEND))
+    for _ in range(2):
+        shifts, seen, _ = locate(patch, pixels, across, along, profiles_each=3)
+        pixels = pixels + across * (shifts * seen)[:, None]
+    px_per_side = px_across(across, along) / edges.cell / patch.step
+    weights = (seen & (np.abs(shifts) < _ON_ITS_LINE_CELLS)).astype(np.float64)
+    parts = (np.split(it, len(roughs)) for it in (pixels, weights, px_per_side))
+    traced = (SeenEdges(edges, *part) for part in zip(*parts, strict=True))
+    return [it if it.weights.mean() >= _MIN_SEEN else None for it in traced]
+
+
+def shows_shift(white: Cells) -> bool:
     """Whether each axis has an inner line with edges facing both ways, as the fit would like."""
     cells = white.astype(np.int8)
     return all((np.ptp(np.diff(turned), axis=0) == 2).any() for turned in (cells, cells.T))
@@ -77,105 +180,91 @@ def shows_shift(white: NDArray[np.bool_]) -> bool:
 
 def from_square(corners: Floats) -> Floats:
     """The homography from the unit square to these corners, in full precision."""
-    a, b, c, d = (complex(x, y) for x, y in corners.tolist())  # quicker than arrays this small
-    first, second, skew = b - c, d - c, a - b + c - d
-    g = (skew.conjugate() * second).imag / (first.conjugate() * second).imag
-    h = (first.conjugate() * skew).imag / (first.conjugate() * second).imag
-    across, down = b * (1 + g) - a, d * (1 + h) - a
+    # Python's own numbers are quicker than arrays this small.
+    a, across, down, g, h = _homography(*(complex(x, y) for x, y in corners.tolist()))
     return np.array([[across.real, down.real, a.real], [across.imag, down.imag, a.imag], [g, h, 1]])
 
 
-def _patch(grey: Pixels, rough: Floats, cell_px: float) -> tuple[NDArray[np.float32], Floats, int]:
-    """The marker's surroundings in linear light, where a blurred edge is symmetric."""
-    left, top = np.maximum(rough.min(axis=0) - 2 * cell_px, 0).astype(int)
-    right, bottom = (rough.max(axis=0) + 2 * cell_px).astype(int)
-    light = cv2.LUT(grey[top:bottom, left:right], LINEAR_LIGHT)
-    step = int(np.ceil(cell_px / _MAX_CELL_PX))
-    height, width = (side // step for side in light.shape)
-    whole = light[: height * step, : width * step]
-    small = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
-    return np.asarray(small, np.float32), np.array([left, top], np.float64), step
+def warp(corners: Floats, points: Floats, bend: Floats = NO_BEND) -> Floats:
+    """The pixels of N×2 points of a pattern. Corners and bend may have further leading axes."""
+    joined = corners @ (1, 1j)
+    a, across, down, g, h = _homography(*(joined[..., n, None] for n in range(4)))
+    moved = points + _bend_terms(points) @ bend
+    u, v = moved[..., 0], moved[..., 1]
+    pixels = (a + across * u + down * v) / (1 + g * u + h * v)
+    return np.asarray(pixels[..., None].view(np.float64))
 
 
-def _edges_of(white: NDArray[np.bool_]) -> _Edges:
-    on_paper = np.pad(white, 1, constant_values=True).astype(np.int8)
-    middles, to_white, lines = [], [], []
-    for axis, direction in ((1, (1, 0)), (0, (0, 1))):
-        change = np.diff(on_paper, axis=axis)
-        rows, columns = np.nonzero(change)
-        middles.append(np.stack([columns, rows], axis=1) - 0.5 + np.multiply(direction, 0.5))
-        to_white.append(np.outer(change[rows, columns], direction))
-        on_line = (rows, columns)[axis][:, None] == np.arange(1, len(white))
-        lines.append(np.kron(direction, on_line * change[rows, columns, None]))
-    return _Edges(
-        np.concatenate(middles) / len(white),
-        np.concatenate(to_white),
-        np.concatenate(lines) * _UNEVEN_CELLS / len(white),
-    )
+def _homography(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, ...]:
+    """Its entries, for corners that are complex numbers or arrays of them."""
+    first, second, skew = b - c, d - c, a - b + c - d
+    g = (skew.conjugate() * second).imag / (first.conjugate() * second).imag
+    h = (first.conjugate() * skew).imag / (first.conjugate() * second).imag
+    return a, b * (1 + g) - a, d * (1 + h) - a, g, h
 
 
-def _measure(
-    light: NDArray[np.float32],
-    corners: Floats,
-    edges: _Edges,
-    cell: float,
-    reach: float,
-    samples: int,
-) -> tuple[Floats, Floats, float]:
-    """Each edge's shift towards white and its contrast, and how wide the blurrier edges are."""
-    across = np.linspace(-reach, reach, samples)
-    to_white = edges.to_white[:, None, None]
-    along = to_white[..., ::-1] * (_ALONG_CELLS * cell)[:, None, None]
-    grid = edges.middles[:, None, None] + along + to_white * across[:, None]
-    pixels = polygons.project(from_square(corners), grid.reshape(-1, 2)) - 0.5
-    where = pixels.astype(np.float32).reshape(len(grid), -1, 2)
-    values = cv2.remap(
-        light, where[..., 0], where[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
-    profiles = values.reshape(grid.shape[:3]).mean(axis=1, dtype=np.float64)
-    # The centroid of the rise, faded out before the next edge begins.
-    at = (across[1:] + across[:-1]) / 2
-    rise = np.diff(profiles) * np.clip(2.5 * (1 - np.abs(at) / across[-1]), 0, 1)
-    contrast = rise.sum(axis=1)
-    widths = contrast.clip(0) / rise.max(axis=1).clip(1e-6) * (across[1] - across[0])
-    return rise @ at / contrast.clip(1e-6), contrast, _upper_quartile(widths)
+def _bend_terms(points: Floats) -> Floats:
+    centred = 2 * points - 1
+    bulges = 1 - centred**2
+    return np.hstack([bulges, bulges * centred, bulges * centred[:, ::-1]])
 
 
-def _solve(
-    corners: Floats, edges: _Edges, shifts: Floats, seen: NDArray[np.bool_]
-) -> tuple[Floats, float, float]:
-    """The move of the corners that explains the shifts, the scatter left, and the move's error."""
+def _frames(corners: Floats, edges: Edges, bend: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each edge's pixel, and the steps of one cell across it and along it."""
+    nudges = _NUDGE * edges.cell * edges.to_white
+    points = np.vstack([edges.middles, edges.middles + nudges, edges.middles + nudges[:, ::-1]])
+    at, ahead, aside = np.split(warp(corners, points, bend), 3, axis=-2)
+    return at, (ahead - at) / _NUDGE, (aside - at) / _NUDGE
+
+
+def _linearised(
+    corners: Floats, edges: Edges, pixels: Floats, px_per_side: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """What every model shares: a small homography of the square, and the shift to white.
+
+    Gives their columns, the edges' shifts in the patch's pixels, and the corners' moves.
+    """
     to_pixels = from_square(corners)
-    at = polygons.project(to_pixels, edges.middles)
-    tangent = polygons.project(to_pixels, edges.middles + 1e-3 * edges.to_white[:, ::-1]) - at
-    offset = polygons.project(to_pixels, edges.middles + 1e-3 * edges.to_white) - at
-    normal = tangent[:, ::-1] * (1, -1) / np.linalg.norm(tangent, axis=1, keepdims=True)
-    px_per_side = (normal * offset).sum(axis=1) * 1e3
-    normal *= np.sign(px_per_side)[:, None]
-    shifts_px = shifts * np.abs(px_per_side)
-
-    # The unknowns: a small homography of the square, the shift to white, each inner line.
-    moves = _motion(to_pixels, edges.middles)
-    strays = edges.line_moves * np.abs(px_per_side)[:, None]
+    offsets = polygons.project(np.linalg.inv(to_pixels), pixels) - edges.middles
+    shifts_px = (offsets * edges.to_white).sum(axis=1) * px_per_side
+    moves = np.einsum("ni,nij->nj", edges.to_white, _motion(np.eye(3), edges.middles))
     unequal = np.abs(edges.to_white) @ (_UNEQUAL_SHIFT_PX, -_UNEQUAL_SHIFT_PX)
-    shift = np.full(len(at), _SHIFT_PX)
-    design = np.column_stack([np.einsum("ni,nij->nj", normal, moves), shift, unequal, strays])
+    shift = np.full(len(pixels), SHIFT_PX)
+    design = np.column_stack([moves * px_per_side[:, None], shift, unequal])
+    return design, shifts_px, _motion(to_pixels, SQUARE).reshape(8, 8)
+
+
+def _solve(design: Floats, shifts_px: Floats, seen: NDArray[np.bool_]) -> _Solution:
+    """The first eight unknowns are free, and the rest are in standard deviations."""
     prior = np.diag([1e-9] * 8 + [1] * (design.shape[1] - 8))
     weights, scatter = seen.astype(np.float64), 0.1
-    for _ in range(3):  # a scratch or a shadow spoils a few edges
-        covariance = np.linalg.inv(design.T * weights @ design + scatter**2 * prior)
-        fit = covariance @ (design.T * weights @ shifts_px)
-        residuals = shifts_px - design @ fit
-        scatter = 1.48 * statistics.median(np.abs(residuals[seen]).tolist()) + _LEAST_SCATTER_PX
-        weights = seen / (1 + (residuals / (3 * scatter)) ** 2)
-    at_corners = _motion(to_pixels, SQUARE).reshape(8, 8)
-    variance = np.trace(at_corners @ covariance[:8, :8] @ at_corners.T) / 8
-    return (at_corners @ fit[:8]).reshape(4, 2), scatter, scatter * float(np.sqrt(variance))
+    for _ in range(4):  # a scratch or a shadow spoils a few edges
+        weighted = design.T * weights
+        covariance = np.linalg.inv(weighted @ design + scatter**2 * prior)
+        values = covariance @ (weighted @ shifts_px)
+        residuals = shifts_px - design @ values
+        scatter, weights = reweighted(residuals, seen)
+    return _Solution(values, covariance.astype(np.float64), residuals, weights, scatter)
 
 
-def _upper_quartile(values: Floats) -> float:
-    """For so few values, NumPy's `percentile` takes ten times as long."""
-    return float(statistics.quantiles(values.tolist(), method="inclusive")[2])
+def reweighted(residuals_px: Floats, seen: NDArray[np.bool_]) -> tuple[float, Floats]:
+    """The scatter of the edges, and weights that discount those far outside it."""
+    scatter = 1.48 * statistics.median(np.abs(residuals_px[seen]).tolist()) + _LEAST_SCATTER_PX
+    return scatter, seen / (1 + (residuals_px / (3 * scatter)) ** 2)
+
+
+def _fault(
+    patch: Patch,
+    expected: Floats,
+    across: Floats,
+    seen: NDArray[np.bool_],
+    in_place: NDArray[np.bool_],
+) -> str:
+    if seen.mean() > 0.9:
+        return "marker_creased"
+    paper = np.median(patch.at((expected + 0.25 * across)[in_place]))
+    ink = np.median(patch.at((expected - 0.25 * across)[~seen]))
+    return "marker_glare" if ink > 0.85 * paper else "marker_covered"
 
 
 def _motion(to_pixels: Floats, points: Floats) -> Floats:

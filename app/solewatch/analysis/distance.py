@@ -133,9 +133,9 @@ def _check_heights(heights_mm: list[float]) -> None:
 def _view_mm(data: bytes, side_mm: float, dictionary: str) -> tuple[Header, float]:
     """How many millimetres the photo's long side spans."""
     photo = decode(data)
-    markers = find_markers(photo, dictionary)
+    markers = [marker for marker in find_markers(photo, dictionary) if not marker.is_tile]
     if not markers:
-        raise Problem("calibration_no_marker", f"No {dictionary} marker was found.")
+        raise Problem("calibration_no_marker", f"No plain {dictionary} marker was found.")
     middle = (photo.size.width / 2, photo.size.height / 2)
     central = min(markers, key=lambda marker: math.dist(marker.corners.mean(axis=0), middle))
     if fit_plane(central, markers).tilt_degrees() > _MAX_TILT_DEGREES:

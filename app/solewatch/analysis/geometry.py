@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
-from solewatch.analysis import polygons
+from solewatch.analysis import polygons, surface
 from solewatch.analysis.drawn import check_shape, check_shapes
 from solewatch.analysis.notes import SCALE_CODES, WOUND_CODES, note
 from solewatch.analysis.polygons import Floats
-from solewatch.analysis.result import Analysis, ImageSize, Outcome, Region, Scale, Shape
+from solewatch.analysis.result import Analysis, ImageSize, Outcome, Region, Scale, Shape, Surface
 from solewatch.analysis.tracing import fill, trace
 
 __all__ = [
@@ -28,6 +28,9 @@ __all__ = [
 SAME_ULCER_GAP_MM = 10
 _Z_90 = 1.645
 _FRAME_MARGIN = 0.002
+# An outline that runs off the fitted curve is measured in the wound's plane, and only roughly.
+_OFF_SURFACE_ERROR = 0.25
+_UNUSABLE_SCALE_ADVICE = "The wound's size could not be measured from this photo."
 
 
 def measure(
@@ -44,10 +47,8 @@ def measure(
         scale = None
     to_plane = np.array(scale.to_mm) if scale else np.eye(3)
     flat = [polygons.project(to_plane, ring) for ring in rings]
-    axes = _axes(flat[0])
-    length_axis, width_axis = (
-        polygons.to_ring(polygons.project(np.linalg.inv(to_plane), axis)) for axis in axes
-    )
+    axes = [polygons.project(np.linalg.inv(to_plane), axis) for axis in _axes(flat[0])]
+    length_axis, width_axis = map(polygons.to_ring, axes)
     margin = _FRAME_MARGIN * max(image.width, image.height)
     far = (image.width - margin, image.height - margin)
     region = Region(
@@ -63,18 +64,28 @@ def measure(
     )
     if scale is None:
         return region
+    curve = _curve_under(shape, scale)
+
+    def length_cm(path: Floats) -> float:
+        if curve:
+            return surface.length_mm(curve, path) / 10
+        steps = np.diff(polygons.project(to_plane, path), axis=0)
+        return float(np.linalg.norm(steps, axis=1).sum()) / 10
+
     area_cm2 = polygons.net_area(flat) / 100
-    edge_mm = sum(
-        polygons.edge_lengths(polygons.project(to_plane, _without_steps(ring))).sum()
-        for ring in rings
-    )
+    if curve:
+        whole, *holes = (surface.area_mm2(curve, ring) / 100 for ring in rings)
+        area_cm2 = whole - sum(holes)
+    edges = (np.vstack([ring, ring[:1]]) for ring in map(_without_steps, rings))
     error = None if region.cut_off else outline_error
     sizes = {
         "area_cm2": _rounded(area_cm2),
-        "area_cm2_range": None if error is None else _range(area_cm2, error, scale),
-        "length_cm": _rounded(math.dist(*axes[0]) / 10),
-        "width_cm": _rounded(math.dist(*axes[1]) / 10),
-        "perimeter_cm": _rounded(edge_mm / 10),
+        "area_cm2_range": None
+        if error is None
+        else _range(area_cm2, error, _scale_error(shape, scale)),
+        "length_cm": _rounded(length_cm(axes[0])),
+        "width_cm": _rounded(length_cm(axes[1])),
+        "perimeter_cm": _rounded(sum(map(length_cm, edges))),
     }
     return region.model_copy(update=sizes)
 
@@ -91,12 +102,16 @@ def with_regions(analysis: Analysis, regions: Sequence[Region], scale: Scale | N
     area_range = None
     if scale and measured and sum(areas) and not cut_off and len(errors) == len(regions):
         # One model or one hand drew them all, so their errors are taken to go the same way.
-        area_range = _range(sum(areas), float(np.average(errors, weights=areas)), scale)
+        pairs = [errors, [_scale_error(region, scale) for region in regions]]
+        area_range = _range(sum(areas), *np.average(pairs, axis=1, weights=areas))
 
     stale = WOUND_CODES if scale == analysis.scale else WOUND_CODES | SCALE_CODES
     quality = [entry for entry in analysis.quality if entry.code not in stale]
     if regions and not measured:
-        quality.append(note("no_scale"))
+        missing = note("no_scale")
+        if any(entry.code in SCALE_CODES for entry in quality):  # that note says what to do
+            missing = missing.model_copy(update={"advice": _UNUSABLE_SCALE_ADVICE})
+        quality.append(missing)
     if cut_off:
         quality.append(note("cut_off"))
     return analysis.model_copy(
@@ -175,8 +190,18 @@ def _axes(outline: Floats) -> tuple[Floats, Floats]:
     return length, foot + offsets[sides, None] * across
 
 
-def _range(area_cm2: float, outline_error: float, scale: Scale) -> tuple[float, float]:
-    factor = math.exp(_Z_90 * math.hypot(outline_error, scale.area_error))
+def _curve_under(shape: Shape, scale: Scale) -> Surface | None:
+    on_it = scale.surface and surface.shows(scale.surface, np.array(shape.outline))
+    return scale.surface if on_it else None
+
+
+def _scale_error(shape: Shape, scale: Scale) -> float:
+    off_surface = scale.surface and not _curve_under(shape, scale)
+    return max(scale.area_error, _OFF_SURFACE_ERROR) if off_surface else scale.area_error
+
+
+def _range(area_cm2: float, outline_error: float, scale_error: float) -> tuple[float, float]:
+    factor = math.exp(_Z_90 * math.hypot(outline_error, scale_error))
     return _rounded(area_cm2 / factor), _rounded(area_cm2 * factor)
 
 

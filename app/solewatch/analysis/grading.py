@@ -103,8 +103,11 @@ def painted_out(rgb: Pixels, covered: NDArray[np.bool_]) -> Pixels:
         return rgb
     near = box.widened(1.4, Window.whole(rgb))
     # The rest of the card's white edge goes too.
-    reach = 1 + 2 * min(round(0.12 * np.sqrt(covered[near.slices].sum())), 30)
-    cards = cv2.dilate(covered[near.slices].astype(np.uint8), np.ones((reach, reach), np.uint8))
+    mask = covered[near.slices].astype(np.uint8)
+    # A C-shaped card is much narrower than its area suggests, and close to the wound.
+    side = min(np.sqrt(mask.sum()), 3 * cv2.distanceTransform(mask, cv2.DIST_L2, 3).max())
+    reach = 1 + 2 * min(round(0.12 * side), 30)
+    cards = cv2.dilate(mask, np.ones((reach, reach), np.uint8))
     size = (_SMEAR_PX, _SMEAR_PX)
     hole = cv2.dilate(cv2.resize(cards, size), np.ones((3, 3), np.uint8))
     smear = cv2.inpaint(cv2.resize(rgb[near.slices], size), hole, 2, cv2.INPAINT_TELEA)

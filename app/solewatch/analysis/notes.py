@@ -28,6 +28,16 @@ _SCALE = {
     "marker_far": "The marker is far from the wound. Put it about 1 cm from the wound's edge.",
     "marker_touches_wound": "The card may hide part of the wound. Leave 1 cm of skin between them.",
     "markers_disagree": "The markers are not in one plane, or differ in size. Use one flat card.",
+    "marker_covered": "Part of the marker is hidden. Keep fingers off its black square, and all "
+    "of it in the photo.",
+    "marker_glare": "Light is shining off the marker. Turn off the flash, or move the phone a "
+    "little to one side.",
+    "marker_creased": "The marker is creased or marked. Use a fresh card.",
+    "marker_unknown": "The marker is not one of this clinic's. Use a card from its marker sheet.",
+    "curve_unseen": "The card leans away from the phone, so the size is rough. Hold the phone "
+    "square to the wound, or use a C-shaped card.",
+    "card_hidden": "Too few of the card's squares show. Smooth it onto the skin, and hold the "
+    "phone square to the wound.",
     "distance_out_of_range": "This device is not calibrated for that distance. Use the marker.",
     "aspect_ratio_differs": "The photo is cropped or has another shape than the calibration "
     "photos. Use the same camera setting, or the marker.",

@@ -7,10 +7,13 @@ plane. Plane coordinates are in marker sides, with the first marker on the unit 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import product
 
 import numpy as np
 
-from solewatch.analysis import polygons
+from solewatch.analysis import polygons, surface
+from solewatch.analysis.camera import Camera
 from solewatch.analysis.corners import SQUARE, from_square
 from solewatch.analysis.markers import Marker
 from solewatch.analysis.polygons import Floats
@@ -21,6 +24,12 @@ _MAX_MISFIT = 3
 _CARD_REACH = 4
 _MAX_MARKERS = 12
 _NUDGE = 1e-4
+# The curves that skin may have under a flat card, and how likely each is taken to be.
+_FLAT_SHARE = 0.25
+_RADII_MM = (150, 105, 72, 50, 35)
+_CROSS_CURVE_SHARES = {1: 0.4, 0: 0.4, -1: 0.2}  # spheres, cylinders and saddles
+# People aim at the wound, and are taken to miss its normal by this much in each direction.
+_AIM = math.radians(15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +53,31 @@ class Plane:
         slope = _jacobian(log_area, self.corners.ravel())[0]
         return math.sqrt(slope @ self.covariance @ slope)
 
+    def unseen_curve_error(self, pixel: Floats, side_mm: float, camera: Camera) -> float:
+        """What it may cost, in log area at a pixel, if the skin curves away from a flat card.
+
+        A card that leans may show a tilted phone or a curved foot. Each curve counts by how
+        squarely it would leave the pixel facing the camera.
+        """
+        a, b, c, d = self.corners
+        middle = self.corners.mean(axis=0, keepdims=True)
+        steps = np.array([[b - a + c - d, d - a + c - b]]) / (2 * side_mm)
+        (distance,), (lean,) = camera.poses(middle, steps)
+        sight = camera.sights(middle)
+        leaning = np.hstack(surface.tangents(-sight)) @ lean
+        # The outline gives the lean's size well, and the horizon which way it goes.
+        horizon = self.from_pixels[2] @ camera.matrix
+        inward = sight + math.copysign(1, horizon @ leaning) * leaning[:, None]
+        shapes, shares = _possible_curves()
+        quadrics = surface.quadrics_at(distance * sight, surface.unit(inward), shapes)
+
+        rays = camera.sights(pixel[None])
+        points, normals = surface.intersect(quadrics, rays)
+        facing = (-surface.dot(normals, rays)).ravel().clip(1e-3, 1)
+        logs = np.log(surface.dot(points, points).ravel() / facing)
+        odds = shares * np.exp(-((np.arccos(facing) / _AIM) ** 2) / 2)
+        return math.sqrt(np.average((logs - logs[0]) ** 2, weights=odds))
+
     def tilt_degrees(self) -> float:
         """The angle between the plane's normal and the line of sight to the first marker."""
         a, b, c, d = self.corners
@@ -51,20 +85,35 @@ class Plane:
         return math.degrees(math.acos(shortest / longest))
 
 
-def fit_plane(first: Marker, markers: Sequence[Marker]) -> Plane:
-    """The plane of `first`, and of those other markers that are on its card."""
+@cache
+def _possible_curves() -> tuple[Floats, Floats]:
+    """Shapes for `surface.quadrics_at`, the flat one first, and their shares."""
+    shapes, shares = [[0.0] * 6], [_FLAT_SHARE]
+    turns = np.arange(6) * math.pi / 3
+    for radius, (cross, share), turn in product(_RADII_MM, _CROSS_CURVE_SHARES.items(), turns):
+        mean, oval = (1 + cross) / 2 / radius, (1 - cross) / 2 / radius
+        along, skew = oval * math.cos(turn), oval * math.sin(turn)
+        shapes.append([mean + along, skew, mean - along, 0, 0, 0])
+        shares.append((1 - _FLAT_SHARE) * share / len(_RADII_MM) / len(turns))
+    return np.array(shapes), np.array(shares)
+
+
+def neighbours(first: Marker, markers: Sequence[Marker]) -> list[Marker]:
+    """The other markers that are near enough to be on the same card, nearest first."""
 
     def distance(marker: Marker) -> float:
         return math.dist(marker.corners.mean(axis=0), first.corners.mean(axis=0))
 
+    near = (it for it in markers if it is not first and distance(it) <= _CARD_REACH * first.side_px)
+    return sorted(near, key=distance)[: _MAX_MARKERS - 1]
+
+
+def fit_plane(first: Marker, markers: Sequence[Marker]) -> Plane:
+    """The plane of `first`, and of those other markers that are on its card."""
     to_plane = np.linalg.inv(from_square(first.corners))
     near = [
-        marker
-        for marker in sorted(markers, key=distance)
-        if marker is not first
-        and distance(marker) <= _CARD_REACH * first.side_px
-        and polygons.before_horizon(to_plane, marker.corners)
-    ][: _MAX_MARKERS - 1]
+        it for it in neighbours(first, markers) if polygons.before_horizon(to_plane, it.corners)
+    ]
     card = [first, *near]
     corners, covariance, misfits = _fit(card)
     if misfits.max() > _MAX_MISFIT:

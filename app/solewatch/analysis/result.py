@@ -28,6 +28,14 @@ class QualityNote(Frozen):
     advice: str
 
 
+class Surface(Frozen):
+    """Curved skin, in mm from the camera: x to the photo's right, y down it, and z ahead."""
+
+    focal_px: float
+    principal_point: Point
+    quadric: list[list[float]] = Field(description="4×4 Q: p·Qp = 0 at the skin's p = (x, y, z, 1)")
+
+
 class Scale(Frozen):
     method: ScaleMethod
     to_mm: list[list[float]] = Field(description="3×3 homography from pixels to the wound's plane")
@@ -35,6 +43,9 @@ class Scale(Frozen):
     markers: list[Ring] = Field([], description="The corners of each marker used")
     ticks: list[tuple[Point, Point]] = Field(
         [], description="The base and tip of each ruler tick used, in order and 1 mm apart"
+    )
+    surface: Surface | None = Field(
+        None, description="Where the skin's curve was seen. `to_mm` then holds only at the wound"
     )
 
     @property

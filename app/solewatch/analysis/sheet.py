@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from pydantic import ValidationError
 
+from solewatch.analysis import card
 from solewatch.analysis.corners import shows_shift
 from solewatch.analysis.markers import CARD_EDGE, DEFAULT_DICTIONARY, aruco_dictionary, cells_of
 from solewatch.analysis.scale import MarkerScale
@@ -21,15 +22,18 @@ CHECK_BAR_MM = 100
 _PAPER_MM = {"a4": (210, 297), "letter": (215.9, 279.4)}
 _PT_PER_MM = 72 / 25.4
 _MARGIN_MM = 15
-_HEADING_MM = 62
+_HEADING_MM = 58
 _CAPTION_MM = 3
 _HELVETICA_EMS = dict.fromkeys("0123456789", 0.556) | {" ": 0.278, ".": 0.278, "m": 0.833}
+# Below this a C has no room for a wound.
+_LEAST_SIDE_FOR_C_MM = 15
 _STEPS = (
-    'Print at 100% ("actual size") on matt paper. Do not use "fit to page".',
+    'Print at 100% ("actual size") on matt paper or a full-sheet label. Do not use "fit to page".',
     f"Check with a ruler that the bar below is exactly {CHECK_BAR_MM} mm. If not, print again.",
-    "Cut out a card along the grey lines. Keep its white edge, and keep it flat.",
-    "Put it on healthy skin about 1 cm from the wound and level with it, never on the wound.",
-    "Take the photo straight on, from 20 to 30 cm. Use a fresh card each time.",
+    "Cut out a card along the grey lines. The best is the smallest C that clears the wound.",
+    "Smooth it onto healthy skin, never onto the wound. Cut a C in two to go round a large one.",
+    "A square card goes 1 cm from the wound. Take the photo straight on, from 20 to 30 cm.",
+    "Use a fresh card each time.",
 )
 
 
@@ -55,7 +59,7 @@ def marker_sheet(
 def _heading(marker: MarkerScale) -> Iterator[str]:
     yield _text(0, -5, 6, f"Solewatch markers, {marker.side_mm:g} mm", font="Bold")
     for number, step in enumerate(_STEPS):
-        yield _text(0, -13 - 5.6 * number, 3.9, f"{number + 1}. {step}")
+        yield _text(0, -12 - 5.2 * number, 3.8, f"{number + 1}. {step}")
     yield f"{_rectangle(0, -46, CHECK_BAR_MM, 2)} f"
     for tick in range(0, CHECK_BAR_MM + 1, 10):
         yield f"{tick} -46 m {tick} -49 l S {_centred(tick, -53, 3, str(tick))}"
@@ -63,7 +67,31 @@ def _heading(marker: MarkerScale) -> Iterator[str]:
 
 
 def _cards(marker: MarkerScale, width_mm: float, height_mm: float) -> Iterator[str]:
-    """Single markers, and a last row of pairs, which measure a large wound better."""
+    """Rows of C-shaped cards, as far as they leave room for a row of square ones."""
+    square_mm = marker.side_mm * (1 + 2 * CARD_EDGE) + _CAPTION_MM
+    sizes = (card.LARGE, card.SMALL, card.SMALL) if marker.side_mm >= _LEAST_SIDE_FOR_C_MM else ()
+    for size in sizes:
+        card_mm = card.width(size) * marker.side_mm
+        if card_mm <= min(width_mm, height_mm - square_mm):
+            for column in range(int(width_mm // card_mm)):
+                yield from _c_card(size, (column + 0.5) * card_mm, -card_mm / 2, marker.side_mm)
+            yield f"1 0 0 1 0 {-card_mm:f} cm"
+            height_mm -= card_mm
+    yield from _square_cards(marker, width_mm, height_mm)
+
+
+def _c_card(size: int, x: float, y: float, side_mm: float) -> Iterator[str]:
+    tile_mm = card.TILE_SIDE * side_mm
+    for across, up in (card.tile_centres(size) * side_mm).tolist():
+        yield _marker(card.TILE, x + across - tile_mm / 2, y + up + tile_mm / 2, tile_mm)
+    outer, inner = card.width(size) * side_mm / 2, card.opening(size) * side_mm / 2
+    yield f"{_rectangle(x - outer, y - outer, 2 * outer, 2 * outer)} S"
+    yield f"{_rectangle(x - inner, y - inner, inner + outer, 2 * inner)} S"
+    yield _text(x - inner + 2, y - 1, 3, "Cut this part away")
+
+
+def _square_cards(marker: MarkerScale, width_mm: float, height_mm: float) -> Iterator[str]:
+    """Plain markers, which also serve to calibrate a camera."""
     codes = aruco_dictionary(marker.dictionary)
     patterns = cycle(filter(shows_shift, (cells_of(codes, n) for n in range(len(codes.bytesList)))))
     edge_mm = marker.side_mm * CARD_EDGE
@@ -72,15 +100,12 @@ def _cards(marker: MarkerScale, width_mm: float, height_mm: float) -> Iterator[s
     columns, rows = int(width_mm // pitch_mm), int(height_mm // card_mm)
     for row in range(rows):
         bottom = -(row + 1) * card_mm
-        per_card = 2 if 0 < row == rows - 1 and columns > 1 else 1
-        for column in range(columns - columns % per_card):
+        for column in range(columns):
             left = column * pitch_mm
             cells = next(patterns)
             yield _marker(cells, left + edge_mm, bottom + card_mm - edge_mm, marker.side_mm)
-            if column % per_card == 0:
-                yield f"{_rectangle(left, bottom, per_card * pitch_mm, card_mm)} S"
-                middle = left + per_card * pitch_mm / 2
-                yield _centred(middle, bottom + 1.2, 2.2, f"{marker.side_mm:g} mm")
+            yield f"{_rectangle(left, bottom, pitch_mm, card_mm)} S"
+            yield _centred(left + pitch_mm / 2, bottom + 1.2, 2.2, f"{marker.side_mm:g} mm")
 
 
 def _marker(cells: np.ndarray, left: float, top: float, side_mm: float) -> str:
