@@ -1,5 +1,9 @@
 """The second look's labels, and a clinic training its own."""
 
+import pytest
+
+pytest.importorskip("torch")
+
 import numpy as np
 from PIL import Image
 from typer.testing import CliRunner
