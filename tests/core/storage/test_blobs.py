@@ -12,7 +12,7 @@ from solewatch.core.storage.errors import BlobMissing, BlobUnreadable
 from solewatch.core.storage.keys import Keyring, new_key
 
 KEY = new_key()
-NAME, OTHER = str(uuid4()), str(uuid4())
+NAME, OTHER = "09c3fdd2-b573-48e3-b316-802f345b3213", str(uuid4())
 
 
 @pytest.fixture(params=["disk", "s3"])
