@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from solewatch.analysis import geometry, polygons
+from solewatch.analysis import geometry, plausibility, polygons
 from solewatch.analysis.analyzer import Analyzer
 from solewatch.analysis.photo import decode
 from solewatch.analysis.result import ImageSize, Scale, Shape, Surface
@@ -16,6 +16,7 @@ from solewatch.clinical import healing
 from testkit import scenes
 from testkit.area_errors import error_pct, in_range, scale_in
 from testkit.curved_scenes import FORMS, CurvedScene, Skin, random_curved_scene
+from testkit.harness import analysis
 from testkit.photos import encode, turned
 from testkit.scenes import Scene
 
@@ -158,6 +159,9 @@ def test_an_outline_that_runs_off_the_curve_is_measured_only_roughly():
     )
     assert off.area_cm2 == pytest.approx(0.5)
     assert off.area_cm2_range[1] / off.area_cm2 > 1.5 > 1.06 > on.area_cm2_range[1] / on.area_cm2
+    for region, doubted in [(on, False), (off, True)]:
+        found = analysis().model_copy(update={"regions": [region], "scale": ON_BALL})
+        assert plausibility.is_doubted(plausibility.checked(found)) == doubted
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ __all__ = [
     "measure",
     "replaced_by",
     "rescaled",
+    "runs_off_curve",
     "trace",
     "with_regions",
 ]
@@ -195,8 +196,12 @@ def _curve_under(shape: Shape, scale: Scale) -> Surface | None:
     return scale.surface if on_it else None
 
 
+def runs_off_curve(shape: Shape, scale: Scale) -> bool:
+    return bool(scale.surface and not _curve_under(shape, scale))
+
+
 def _scale_error(shape: Shape, scale: Scale) -> float:
-    off_surface = scale.surface and not _curve_under(shape, scale)
+    off_surface = runs_off_curve(shape, scale)
     return max(scale.area_error, _OFF_SURFACE_ERROR) if off_surface else scale.area_error
 
 

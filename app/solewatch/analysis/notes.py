@@ -26,7 +26,7 @@ _SCALE = {
     "marker_tilted": "The marker is seen at a steep angle. Hold the phone square to the wound.",
     "marker_small": "The marker is small in the photo. Hold the phone closer.",
     "marker_far": "The marker is far from the wound. Put it about 1 cm from the wound's edge.",
-    "marker_touches_wound": "The card may hide part of the wound. Leave 1 cm of skin between them.",
+    "marker_touches_wound": "The card may hide part of the wound. Leave skin showing all round it.",
     "markers_disagree": "The markers are not in one plane, or differ in size. Use one flat card.",
     "marker_covered": "Part of the marker is hidden. Keep fingers off its black square, and all "
     "of it in the photo.",
@@ -47,6 +47,8 @@ _SCALE = {
     "Send the camera's original, or use the marker.",
 }
 _DOUBT = {
+    "scale_off_curve": "The wound runs round the foot, past the curve that the card shows. "
+    "Photograph it straight on, with the card beside it.",
     "scale_disagrees": "The distance that was typed does not fit the marker or ruler in the photo. "
     "Check it, and that it is in millimetres.",
     "scale_impossible": "This scale gives a size that no foot has. Check the distance or the "

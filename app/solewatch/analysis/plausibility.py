@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solewatch.analysis import polygons
+from solewatch.analysis import geometry, polygons
 from solewatch.analysis.notes import DOUBT_CODES, note
 from solewatch.analysis.result import Analysis, Scale, Shape
 
@@ -42,8 +42,11 @@ def checked(analysis: Analysis) -> Analysis:
             quality.append(note("scale_impossible"))
         if scale.is_typed and seen and max(used / seen, seen / used) > _MOST_LENGTH_RATIO:
             quality.append(note("scale_disagrees"))
+        if any(geometry.runs_off_curve(region, scale) for region in measured):
+            quality.append(note("scale_off_curve"))
     return analysis.model_copy(update={"quality": quality})
 
 
 def is_doubted(analysis: Analysis) -> bool:
-    return any(it.code in DOUBT_CODES for it in analysis.quality)
+    """A card that hides part of a wound would read as healing, so it is doubted too."""
+    return any(it.code in {*DOUBT_CODES, "marker_touches_wound"} for it in analysis.quality)

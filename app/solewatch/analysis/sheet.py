@@ -30,8 +30,8 @@ _LEAST_SIDE_FOR_C_MM = 15
 _STEPS = (
     'Print at 100% ("actual size") on matt paper or a full-sheet label. Do not use "fit to page".',
     f"Check with a ruler that the bar below is exactly {CHECK_BAR_MM} mm. If not, print again.",
-    "Cut out a card along the grey lines. The best is the smallest C that clears the wound.",
-    "Smooth it onto healthy skin, never onto the wound. Cut a C in two to go round a large one.",
+    "Cut along the grey lines, a C's middle too. The best is the smallest C that clears the wound.",
+    "Smooth it onto healthy skin, never onto a wound. For a large one, halve a C between squares.",
     "A square card goes 1 cm from the wound. Take the photo straight on, from 20 to 30 cm.",
     "Use a fresh card each time.",
 )

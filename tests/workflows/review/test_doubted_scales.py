@@ -3,6 +3,7 @@
 import pytest
 
 from solewatch.analysis.analyzer import Analyzer
+from solewatch.analysis.notes import note
 from solewatch.analysis.photo import decode
 from solewatch.analysis.scale import MarkerScale, ReferenceScale
 from solewatch.cli.demo.drawing import PX_PER_MM, foot_photo
@@ -105,3 +106,10 @@ def test_a_redrawn_outline_is_checked_again(patient, nurse):
     scan = patient.scan(analysis(circle(0.3), scaled=False))
     assert not nurse.review(scan, scale=ruler(500))["scale_doubtful"]
     assert nurse.review(scan, regions=[{"outline": circle(2.87)}])["scale_doubtful"]
+
+
+def test_a_card_that_hides_part_of_the_wound_does_not_read_as_healing(patient):
+    wound_id = patient.scan(2.5, days=7)["wound_id"]
+    covered = analysis(circle(1.5)).model_copy(update={"quality": [note("marker_touches_wound")]})
+    assert patient.scan(covered, wound_id=wound_id)["scale_doubtful"]
+    assert visits(patient) == [2.5]
