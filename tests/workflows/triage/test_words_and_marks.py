@@ -50,3 +50,12 @@ def test_the_retry_of_an_upload_from_before_the_upgrade_changes_nothing(site, pa
         tx.db.get_one(Scan, UUID(scan_id)).sent = None
     assert ok(patient.upload(photo, key="k", **fields))["id"] == scan_id
     assert patient.read(f"{patient.path}/corrections") == []
+
+
+def test_a_note_that_grew_while_it_was_unread_is_resolved_at_the_first_try(patient, nurse):
+    photo = another_photo()
+    for note in ("Sore", "And warm"):
+        ok(patient.upload(photo, key="k", note=note))
+    (alert,) = nurse.read(f"{patient.path}/alerts")["items"]
+    assert nurse.submit(f"/alerts/{alert['id']}/resolve", note="Rang")["resolution"] == "Rang"
+    assert unread(nurse, patient) == []

@@ -54,7 +54,8 @@ def add_note(tx: UserTransaction, scan: Scan, note: str | None) -> None:
         return
     scan.note, scan.note_unread, scan.version = text, not tx.clinician_id, scan.version + 1
     read_before = Alert.patient_id == scan.patient_id, Alert.key == f"note_unread {scan.id}"
-    tx.db.execute(update(Alert).where(*read_before).values(reopens=True, seq=tx.seq))
+    resolved = update(Alert).where(*read_before, Alert.resolved_at.is_not(None))
+    tx.db.execute(resolved.values(reopens=True, seq=tx.seq))
 
 
 def finish(tx: UserTransaction, scan: Scan, *, fills_a_gap: bool = False) -> ScanView:
