@@ -46,9 +46,9 @@ def test_two_ulcers_in_one_photo_never_share_a_curve_silently(patient, named):
     placed = ok(patient.patch(path, json={"regions": [{"id": 2, "wound_id": toe}]}))
     assert (areas(patient), placed["wound_id"]) == (([[3], [1]], []), None)
 
-    ruler = {"start": [0, 0], "end": [200, 0], "length_mm": 10}
+    ruler = {"start": [0, 0], "end": [200, 0], "length_mm": 16}
     ok(patient.put(f"{path}/scale", json=ruler))
-    assert areas(patient) == ([[0.75], [0.25]], []), "each region keeps its wound"
+    assert areas(patient) == ([[1.92], [0.64]], []), "each region keeps its wound"
 
 
 def test_islands_of_one_ulcer_are_added_up(patient):
