@@ -19,6 +19,8 @@ from training.architectures import UNNAMED_ARCHITECTURE
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _STEPS_PER_SAVE = 250
+# A processor that has to emulate bfloat16 trains many times more slowly with it.
+_HAS_BFLOAT16 = DEVICE.type != "cpu" or torch.cpu._is_avx512_bf16_supported()
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -83,7 +85,7 @@ def fit(
     for step in track(range(done + 1, schedule.steps + 1), checkpoint.stem, transient=True):
         for group, (share, _) in zip(optimiser.param_groups, groups, strict=True):
             group["lr"] = share * schedule.rate_at(step - 1)
-        with torch.autocast(DEVICE.type, torch.bfloat16):
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=_HAS_BFLOAT16):
             loss = batch_loss(network, np.random.default_rng([schedule.seed, step]))
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
