@@ -6,7 +6,7 @@ RUN /opt/solewatch/bin/pip install --no-cache-dir --require-hashes -r requiremen
 COPY pyproject.toml README.md ./
 COPY models models
 COPY migrations migrations
-COPY app app
+COPY app/solewatch app/solewatch
 RUN /opt/solewatch/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim-bookworm

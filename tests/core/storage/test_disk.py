@@ -60,7 +60,7 @@ def test_a_write_that_runs_out_of_room_changes_nothing(store):
 def test_what_a_killed_write_leaves_goes_with_the_blob(store):
     script = f"""
 import os, pathlib
-from solewatch.storage.disk import DiskStore
+from solewatch.core.storage.disk import DiskStore
 os.fsync = lambda _: os.kill(os.getpid(), 9)
 DiskStore(pathlib.Path({str(store.folder)!r})).write({NAME!r}, b"second")
 """
