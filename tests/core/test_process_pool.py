@@ -39,9 +39,9 @@ def test_closing_blames_no_task_and_starts_no_child(tmp_path):
 
 def test_a_hung_child_ends_though_its_parent_was_killed(tmp_path):
     script = f"""
-from solewatch.sandbox import Sandbox
+from solewatch.core.process_pool import ProcessPool
 from tests.worker import traps
-Sandbox(1, timeout_s=3, prepare=traps.load).run(traps.hang, {str(tmp_path / "pid")!r})
+ProcessPool(1, timeout_s=3, prepare=traps.load).run(traps.hang, {str(tmp_path / "pid")!r})
 """
     root = Path(__file__).parents[2]
     parent = subprocess.Popen([sys.executable, "-c", script], cwd=root, stdout=subprocess.PIPE)
